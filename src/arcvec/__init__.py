@@ -1,0 +1,67 @@
+"""Dependency parsing and syntax-aware word vectors on a CPU. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from arcvec.errors import ArcvecError, ArcvecWarning
+
+if TYPE_CHECKING:
+    from arcvec.formats.reading import read
+    from arcvec.syntax.pipeline import Pipeline, load
+    from arcvec.text.document import Document
+    from arcvec.text.views import Sentence, Word
+    from arcvec.vectors.loading import load_vectors
+    from arcvec.vectors.vectors import Vectors
+    from arcvec.workflows.convert import convert
+    from arcvec.workflows.embed import embed
+    from arcvec.workflows.evaluate import evaluate
+    from arcvec.workflows.inspect import inspect
+    from arcvec.workflows.parse import parse
+    from arcvec.workflows.score import score
+    from arcvec.workflows.train import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "ArcvecError",
+    "ArcvecWarning",
+    "Document",
+    "Pipeline",
+    "Sentence",
+    "Vectors",
+    "Word",
+    "convert",
+    "embed",
+    "evaluate",
+    "inspect",
+    "load",
+    "load_vectors",
+    "parse",
+    "read",
+    "score",
+    "train",
+]
+
+# Imported on first use, so that `import arcvec` loads neither NumPy nor Numba.
+_HOMES = {
+    "Document": "text.document",
+    "Pipeline": "syntax.pipeline",
+    "Sentence": "text.views",
+    "Vectors": "vectors.vectors",
+    "Word": "text.views",
+    "load": "syntax.pipeline",
+    "load_vectors": "vectors.loading",
+    "read": "formats.reading",
+    **{job: f"workflows.{job}" for job in ("convert", "embed", "evaluate", "inspect", "parse", "score", "train")},
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'arcvec' has no attribute {name!r}")
+        return getattr(import_module(f"arcvec.{_HOMES[name]}"), name)

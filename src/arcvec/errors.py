@@ -1,0 +1,61 @@
+"""The exceptions, the warning and the stated limits."""
+
+import warnings
+from collections.abc import Collection
+
+MAX_DIM = 4096
+
+
+class ArcvecError(Exception):
+    """Base of every error that arcvec raises on purpose. The message is written for the user."""
+
+
+class InputError(ArcvecError, ValueError):
+    """The data is broken or cannot support the job. Exit status 1."""
+
+    @classmethod
+    def at(cls, source: object, line: int | None, cause: str) -> "InputError":
+        """An error that names its file and, if known, its line."""
+        return cls(f"{source}: {cause}" if line is None else f"{source}, line {line}: {cause}")
+
+
+class SettingError(ArcvecError, ValueError):
+    """An option or argument is wrong whatever the data. Exit status 2."""
+
+
+class ArgumentTypeError(ArcvecError, TypeError):
+    """An argument is of the wrong kind."""
+
+
+class MissingWordError(ArcvecError, KeyError):
+    """A word or label is not in the vocabulary."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would quote the whole message.
+
+
+class FileError(ArcvecError, OSError):
+    """A file cannot be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A path does not exist."""
+
+
+class ArcvecWarning(UserWarning):
+    """The job goes on, but the user should know."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ArcvecWarning, stacklevel=3)
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise SettingError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def require_range(name: str, value: float, low: float, high: float = float("inf")) -> None:
+    if not low <= value <= high:
+        bounds = f"at least {low}" if high == float("inf") else f"between {low} and {high}"
+        raise SettingError(f"{name} must be {bounds}, not {value}")

@@ -1,0 +1,1 @@
+"""Scores and benchmarks; returns data and draws nothing."""

@@ -1,0 +1,173 @@
+"""The `.arcvec` file: safetensors with one JSON entry of metadata. Nothing in it is ever unpickled."""
+
+import json
+import os
+import struct
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from arcvec.errors import ArcvecError, FileError, InputError, MissingFileError, SettingError
+from arcvec.formats.output import replacing
+from arcvec.native.arrays import Array, Floats
+from arcvec.text.strings import Strings
+
+FORMAT_VERSION = 1
+PRECISIONS = ("float32", "float16", "int8")
+
+_BUNDLED = Path(__file__).resolve().parent.parent / "bundled"
+_ALIASES = {"en": "en-fast"}
+_DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "U64": "<u8", "I32": "<i4", "U32": "<u4"}
+_DTYPES |= {"I16": "<i2", "U16": "<u2", "I8": "i1", "U8": "u1", "BOOL": "?"}
+
+
+def locate(name: str | os.PathLike[str]) -> Path:
+    """The file behind a bundled name or a path. The name wins, so `./en` is the path."""
+    if isinstance(name, str) and name.replace("-", "").isalnum():
+        bundled = _BUNDLED / f"{_ALIASES.get(name, name)}.arcvec"
+        if bundled.is_file():
+            return bundled
+    path = Path(name)
+    if not path.exists():
+        names = ", ".join(sorted([*_ALIASES, *(file.stem for file in _BUNDLED.glob("*.arcvec"))]))
+        raise MissingFileError(f"{name}: no such file, and not a bundled name ({names})")
+    return path
+
+
+def is_container(path: Path) -> bool:
+    """Whether the file starts as safetensors does: a small header length, then JSON."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(9)[4:] == b"\0\0\0\0{"
+
+
+def string_tensors(name: str, strings: Strings) -> dict[str, Array]:
+    return {f"{name}.data": strings.data, f"{name}.offsets": strings.offsets}
+
+
+def float_tensors(name: str, values: Floats, precision: str = "float32") -> dict[str, Array]:
+    """`values` in one of PRECISIONS; int8 has a scale for each row along the last axis."""
+    if precision != "int8":
+        return {name: values.astype(precision, copy=False)}
+    scale = np.maximum(np.abs(values).max(axis=-1, keepdims=True, initial=0), 1e-30) / np.float32(127)
+    return {name: np.rint(values / scale).astype(np.int8), f"{name}.scale": scale}
+
+
+def write_container(
+    path: str | os.PathLike[str], kind: str, metadata: Mapping[str, Any], tensors: Mapping[str, Array]
+) -> None:
+    header = json.dumps({**metadata, "kind": kind, "format_version": FORMAT_VERSION}, sort_keys=True, allow_nan=False)
+    contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    with replacing(path) as temporary:
+        mode = temporary.stat().st_mode
+        try:
+            save_file(contiguous, temporary, {"arcvec": header})
+        except SafetensorError as error:
+            raise FileError(f"{path}: cannot write it: {error}") from None
+        temporary.chmod(mode)  # safetensors makes its files private.
+
+
+@dataclass(frozen=True)
+class Container:
+    """An open file. Tensors are mapped copy-on-write, so only the pages that are used are read."""
+
+    source: str
+    metadata: dict[str, Any]
+    tensors: dict[str, Array]
+
+    def damaged(self, cause: str) -> InputError:
+        return InputError.at(self.source, None, f"damaged .arcvec file: {cause}")
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """Report metadata that lacks a key or has a wrong value as damage to this file."""
+        try:
+            yield
+        except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+            if isinstance(error, ArcvecError) and not isinstance(error, SettingError):
+                raise
+            raise self.damaged(f"{type(error).__name__}: {error}") from None
+
+    def array(self, name: str, dtype: type[np.generic] | None, shape: tuple[int | None, ...]) -> Array:
+        """A tensor that must have this type and shape; None stands for any."""
+        if name not in self.tensors:
+            raise self.damaged(f"it lacks {name}")
+        tensor = self.tensors[name]
+        fits = tensor.ndim == len(shape) and all(
+            size in (None, actual) for size, actual in zip(shape, tensor.shape, strict=True)
+        )
+        if not fits or (dtype is not None and tensor.dtype != dtype):
+            raise self.damaged(f"{name} has the wrong type or shape")
+        return tensor
+
+    def indices(self, name: str, shape: tuple[int | None, ...], low: int, limit: int) -> Array:
+        """An int32 tensor whose values must lie in [low, limit)."""
+        tensor = self.array(name, np.int32, shape)
+        if tensor.size and not low <= tensor.min() <= tensor.max() < limit:
+            raise self.damaged(f"{name} points outside its table")
+        return tensor
+
+    def floats(self, name: str, shape: tuple[int | None, ...]) -> Floats:
+        """What `float_tensors` stored: still mapped if float32, expanded if compact. Values are not checked."""
+        tensor = self.array(name, None, shape)
+        if tensor.dtype.name not in PRECISIONS:
+            raise self.damaged(f"{name} has the wrong type")
+        if tensor.dtype == np.int8:
+            expanded: Floats = tensor * self.array(f"{name}.scale", np.float32, (*tensor.shape[:-1], 1))
+            return expanded
+        return tensor.astype(np.float32, copy=False)
+
+    def strings(self, name: str) -> Strings:
+        data = self.array(f"{name}.data", np.uint8, (None,))
+        offsets = self.array(f"{name}.offsets", np.int64, (None,))
+        if len(offsets) == 0 or offsets[0] != 0 or offsets[-1] != len(data) or (offsets[1:] < offsets[:-1]).any():
+            raise self.damaged(f"{name} has bad offsets")
+        try:
+            data.tobytes().decode()
+        except UnicodeDecodeError:
+            raise self.damaged(f"{name} is not UTF-8") from None
+        if (data[offsets[offsets < len(data)]] & 0xC0 == 0x80).any():
+            raise self.damaged(f"{name} splits a character")
+        return Strings(data, offsets)
+
+
+def read_container(path: Path, kind: str | None = None) -> Container:
+    """Open a file, which must hold `kind` ("model", "vectors", ...) if that is given."""
+    try:
+        if not is_container(path):
+            raise InputError.at(path, None, "not an .arcvec file")
+        with safe_open(path, "numpy") as checked:  # It checks that the offsets, shapes and file size agree.
+            metadata = json.loads(checked.metadata()["arcvec"])
+        version, found = int(metadata["format_version"]), str(metadata["kind"])
+        tensors = _map_tensors(path) if version <= FORMAT_VERSION else {}
+    except ArcvecError:
+        raise
+    except OSError as error:
+        raise FileError(f"{path}: cannot read it: {error.strerror or error}") from None
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise InputError.at(path, None, "not an .arcvec file, or damaged or cut short") from None
+    if version > FORMAT_VERSION:
+        cause = f"format version {version} is newer than this arcvec reads ({FORMAT_VERSION}); upgrade arcvec"
+        raise InputError.at(path, None, cause)
+    if kind not in (None, found):
+        raise InputError.at(path, None, f"this file's kind is '{found}', but '{kind}' is needed here")
+    return Container(str(path), metadata, tensors)
+
+
+def _map_tensors(path: Path) -> dict[str, Array]:
+    mapped = np.asarray(np.memmap(path, np.uint8, "c"))
+    (header_size,) = struct.unpack("<Q", mapped[:8].tobytes())
+    header = json.loads(mapped[8 : 8 + header_size].tobytes())
+    body = mapped[8 + header_size :]
+    return {
+        name: body[slice(*entry["data_offsets"])].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+        for name, entry in header.items()
+        if name != "__metadata__"
+    }

@@ -1,0 +1,1 @@
+"""All that is about the machine: compilation, SIMD, random numbers, threads."""

@@ -1,0 +1,105 @@
+"""The decorators that compile kernels. Importing this loads Numba, so kernel modules are imported late.
+
+Kernels release the GIL and check no bounds (unless NUMBA_BOUNDSCHECK=1): their wrappers validate the indices.
+"""
+
+import contextlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+from arcvec import progress
+from arcvec.native.cache import kernel_folder, source_key
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CHECK_BOUNDS = bool(numba.config.BOUNDSCHECK)
+
+# All of fast-math but the promise of no NaN and no infinity, which would compile away the checks for them.
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call and cache. It cannot allocate, and in return its array views count no references."""
+    return _cached(numba.njit(_nrt=False, **_OPTIONS)(function))  # type: ignore[no-any-return]
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A kernel that may make arrays, assign slices and call `np.dot`."""
+    return _cached(numba.njit(**_OPTIONS)(function))  # type: ignore[no-any-return]
+
+
+def inline(function: Function) -> Function:
+    """A small helper that is compiled into the kernels that call it. It cannot allocate."""
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
+
+
+@cache
+def _announce() -> None:
+    again = "later runs skip this" if kernel_folder() else "set ARCVEC_CACHE to a writable folder to do it only once"
+    progress.note(f"Compiling kernels for this machine; {again}.")
+
+
+class _Locator(caching._CacheLocator):  # type: ignore[misc]
+    def __init__(self, function: Any, source: str) -> None:
+        self._py_file = source
+        self._line = function.__code__.co_firstlineno
+        self._module = function.__module__
+
+    @classmethod
+    def from_function(cls, function: Any, source: str) -> "_Locator":
+        return cls(function, source)
+
+    def ensure_cache_path(self) -> None:
+        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
+
+    def get_cache_path(self) -> str:
+        checked = "-checked" if CHECK_BOUNDS else ""
+        return f"{kernel_folder()}/{self._module}-{self.get_source_stamp()}-{numba.__version__}{checked}"
+
+    def get_source_stamp(self) -> str:
+        return source_key(Path(self._py_file).resolve())
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+
+class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache whose faults (a full disk, a damaged file) cost a compilation and nothing more."""
+
+    _impl_class = _Files
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = None
+        if kernel_folder():
+            with contextlib.suppress(Exception):
+                compiled = super().load_overload(signature, context)
+        # Two processes that compile at once can file one signature's code under another's name.
+        if compiled is not None and tuple(compiled.signature.args) == tuple(signature):
+            return compiled
+        _announce()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if kernel_folder():
+            with contextlib.suppress(Exception):
+                super().save_overload(signature, compiled)
+
+
+def _cached(dispatcher: Any) -> Any:
+    if Path(dispatcher.py_func.__code__.co_filename).is_file():
+        dispatcher._cache = _Cache(dispatcher.py_func)
+    return dispatcher

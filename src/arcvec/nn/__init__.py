@@ -1,0 +1,1 @@
+"""A small neural network with its training; knows nothing of language."""

@@ -1,0 +1,78 @@
+"""Progress bars and status lines on standard error. Nothing is shown outside `showing(True)`."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, Task
+    from rich.text import Text
+
+Advance = Callable[[float], None]
+
+_lock = threading.RLock()
+_viewers = 0
+_bars: "Progress | None" = None
+
+
+@contextmanager
+def showing(wanted: bool) -> Iterator[None]:
+    """Show progress, from every thread, while inside. `showing(False)` changes nothing."""
+    global _viewers
+    with _lock:
+        _viewers += wanted
+    try:
+        yield
+    finally:
+        with _lock:
+            _viewers -= wanted
+
+
+def note(line: str) -> None:
+    """A status line that is worth keeping in a log, so it is shown off a terminal too."""
+    with _lock:
+        if _bars is not None:
+            _bars.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        elif _viewers:
+            print(line, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def bar(title: str, total: float | None, unit: str) -> Iterator[Advance]:
+    """A bar with rate and time left, on a terminal only. Yields a thread-safe function that advances it."""
+    global _bars
+    if not (_viewers and sys.stderr.isatty()):
+        yield lambda amount: None
+        return
+    with _lock:
+        if _bars is None:
+            _bars = _start_display()
+        bars = _bars
+        task = bars.add_task(title, total=total, unit=unit)
+    try:
+        yield lambda amount: bars.advance(task, amount)
+    finally:
+        with _lock:
+            bars.remove_task(task)
+            if not bars.tasks:
+                bars.stop()
+                _bars = None
+
+
+def _start_display() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, ProgressColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
+    from rich.text import Text
+
+    class RateColumn(ProgressColumn):
+        def render(self, task: "Task") -> "Text":
+            return Text(f"{task.speed:,.0f} {task.fields['unit']}/s" if task.speed else "")
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), RateColumn()
+    display = Progress(
+        *columns, TimeRemainingColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
+    )
+    display.start()
+    return display

@@ -1,0 +1,1 @@
+"""From text to trees: tokeniser, tagger, lemmatiser, parser."""

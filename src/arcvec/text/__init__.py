@@ -1,0 +1,1 @@
+"""Documents, strings and the rules that split text."""

@@ -1,0 +1,116 @@
+"""Strings as arrays, so that kernels can read them and no Python object is made per word."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import overload
+
+import numpy as np
+
+from arcvec.native.arrays import Array, Bytes, Ints, Longs, as_bytes, offsets_of, ranges
+
+MISSING = -1
+
+
+class Strings(Sequence[str]):
+    """An immutable list of strings: string i is the UTF-8 in `data[offsets[i]:offsets[i + 1]]`."""
+
+    __slots__ = ("data", "offsets")
+
+    def __init__(self, data: Bytes, offsets: Longs) -> None:
+        self.data = data
+        self.offsets = offsets
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> "Strings":
+        encoded = [string.encode() for string in strings]
+        return cls(as_bytes(b"".join(encoded)), offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded))))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Strings"]) -> "Strings":
+        data = np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in parts])
+        return cls(data, offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])))
+
+    def take(self, indices: Array) -> "Strings":
+        starts = self.offsets[indices]
+        lengths = self.offsets[indices + 1] - starts
+        return Strings(self.data[ranges(starts, lengths)], offsets_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[i] for i in chosen]
+        return self.data[self.offsets[chosen] : self.offsets[chosen + 1]].tobytes().decode()
+
+    def __iter__(self) -> Iterator[str]:
+        data = self.data.tobytes()
+        return (data[start:end].decode() for start, end in pairwise(self.offsets.tolist()))
+
+
+_NO_STRINGS = Strings.of([])
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One optional string per row: `strings[ids[row]]`, or none where the id is MISSING.
+
+    `strings` may hold unused and repeated entries, so equal strings need not have equal ids.
+    """
+
+    ids: Ints
+    strings: Strings
+
+    @classmethod
+    def of(cls, values: Iterable[str | None]) -> "Column":
+        index: dict[str, int] = {}
+        ids = [MISSING if value is None else index.setdefault(value, len(index)) for value in values]
+        return cls(np.array(ids, np.int32), Strings.of(index))
+
+    @classmethod
+    def missing(cls, rows: int) -> "Column":
+        return cls(np.full(rows, MISSING, np.int32), _NO_STRINGS)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Column"]) -> "Column":
+        if all(part.strings is parts[0].strings for part in parts):
+            return cls(np.concatenate([part.ids for part in parts]), parts[0].strings)
+        parts = [part.compact() if len(part.strings) > len(part) else part for part in parts]
+        shifts = offsets_of(np.array([len(part.strings) for part in parts])).tolist()
+        ids = [np.where(part.ids < 0, MISSING, part.ids + shift) for part, shift in zip(parts, shifts, strict=False)]
+        return cls(np.concatenate(ids, dtype=np.int32), Strings.concatenate([part.strings for part in parts]))
+
+    def compact(self) -> "Column":
+        """The same values without unused strings."""
+        present = self.ids >= 0
+        ids = self.ids.copy()
+        used, ids[present] = np.unique(self.ids[present], return_inverse=True)
+        return Column(ids, self.strings.take(used))
+
+    def take(self, rows: Array | slice) -> "Column":
+        return Column(self.ids[rows], self.strings)
+
+    def encode(self, index: Mapping[str, int], default: int = MISSING) -> Ints:
+        """Each row's number in `index`, or `default` for a missing or unlisted value."""
+        numbers = [index.get(string, default) for string in self.strings]
+        return np.array([*numbers, default], np.int32)[self.ids]
+
+    def tolist(self) -> list[str | None]:
+        values = [*self.strings, None]
+        return [values[i] for i in self.ids.tolist()]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.ids >= 0).any()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, row: int) -> str | None:
+        return None if self.ids[row] < 0 else self.strings[int(self.ids[row])]
