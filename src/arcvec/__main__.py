@@ -1,0 +1,6 @@
+"""`python -m arcvec`."""
+
+from arcvec.cli.main import main
+
+if __name__ == "__main__":
+    main()

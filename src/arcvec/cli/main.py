@@ -1,0 +1,76 @@
+"""The `arcvec` command: gathers the subcommands and turns failures into short messages and exit statuses."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+import arcvec
+from arcvec import progress
+from arcvec.errors import ArcvecError, SettingError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _name in ("syntax", "scoring", "embed", "queries", "files"):
+    try:
+        _module = import_module(f"arcvec.cli.{_name}")
+    except ModuleNotFoundError:
+        continue
+    for _command in _module.COMMANDS:
+        app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"arcvec {arcvec.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Dependency parsing and syntax-aware word vectors on a CPU.
+
+    \b
+    Example:
+      echo "I like rain." | arcvec parse
+    """
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    progress.note(f"arcvec: warning: {message}")
+
+
+def _fail(message: object, status: int) -> None:
+    print(f"arcvec: error: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Leave by an exception, so that temporary files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    warnings.showwarning = _show_warning
+    try:
+        with progress.showing(True):
+            try:
+                app(prog_name="arcvec")
+            finally:
+                sys.stdout.flush()
+    except ArcvecError as error:
+        _fail(error, 2 if isinstance(error, SettingError) else 1)
+    except MemoryError:
+        _fail("out of memory; try less data or smaller dimensions", 1)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error, 1)

@@ -1,0 +1,18 @@
+"""Options that mean the same in every command."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the random numbers.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of an interrupted run.")]
+Encoding = Annotated[str, typer.Option(help="Encoding of the input. A byte-order mark overrides it.")]
+OnError = Annotated[str, typer.Option(metavar="stop|skip", help="What to do about a broken sentence or document.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use.", show_default="the available cores")]
+InputFormat = Annotated[str, typer.Option(metavar="FORMAT", help="auto, text, lines, tokens, conllu or jsonl.")]
+
+
+def print_json(result: Any) -> None:
+    print(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False))
