@@ -1,0 +1,82 @@
+"""Vectors in an `.arcvec` file."""
+
+from dataclasses import asdict
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from arcvec.formats.container import Container, float_tensors, string_tensors, write_container
+from arcvec.formats.output import PathLike
+from arcvec.text.strings import Strings
+from arcvec.vectors.context_model import ContextModel
+from arcvec.vectors.normalization import Normalization
+from arcvec.vectors.vectors import Vectors
+
+KIND = "vectors"
+_OWN_KEYS = ("kind", "format_version", "normalization")
+
+
+def write_stored(vectors: Vectors, path: PathLike, precision: str) -> None:
+    tensors = string_tensors("words", Strings.of(vectors.words)) | float_tensors("input", vectors.matrix, precision)
+    if vectors.counts is not None:
+        tensors["counts"] = vectors.counts
+    if (contexts := vectors.contexts) is not None:
+        tensors |= float_tensors("output", contexts.vectors, precision)
+        if contexts.names is not None:
+            tensors |= string_tensors("contexts", Strings.of(contexts.names))
+        if contexts.counts is not None:
+            tensors["context_counts"] = np.asarray(contexts.counts, np.int64)
+        if contexts.matrices is not None:
+            tensors |= string_tensors("labels", Strings.of(contexts.labels))
+            tensors |= float_tensors("matrices", contexts.matrices, precision)
+    normalization = None if vectors.normalization is None else asdict(vectors.normalization)
+    write_container(path, KIND, {**vectors.metadata, "normalization": normalization}, tensors)
+
+
+class StoredVectors(Vectors):
+    """Vectors whose words and arrays are read from their file on first use."""
+
+    def __init__(self, container: Container) -> None:
+        self._container = container
+        self._source = container.source
+        self._strings = container.strings("words")
+        self._dim = int(container.array("input", None, (len(self), None)).shape[1])
+        if self._dim == 0:
+            raise container.damaged("its vectors have no dimensions")
+        self.counts = container.array("counts", np.int64, (len(self),)) if "counts" in container.tensors else None
+        self.metadata = {key: value for key, value in container.metadata.items() if key not in _OWN_KEYS}
+        with container.checking():
+            steps = container.metadata["normalization"]
+            self.normalization = None if steps is None else Normalization(**steps)
+
+    @property
+    def dim(self) -> int:
+        return self._dim
+
+    def __len__(self) -> int:
+        return len(self._strings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = {name: getattr(self, name) for name in ("normalization", "counts", "contexts", "metadata")}
+        return partial(Vectors, **parts), (self.words, self.matrix)
+
+    @cached_property
+    def words(self) -> list[str]:  # type: ignore[override]
+        return list(self._strings)
+
+    @cached_property
+    def matrix(self) -> Any:  # type: ignore[override]
+        return self._container.floats("input", (len(self), self.dim))
+
+    @cached_property
+    def contexts(self) -> ContextModel | None:  # type: ignore[override]
+        file, dim = self._container, self.dim
+        if "output" not in file.tensors:
+            return None
+        names = list(file.strings("contexts")) if "contexts.data" in file.tensors else None
+        rows = len(self if names is None else names)
+        counts = file.array("context_counts", np.int64, (rows,)) if "context_counts" in file.tensors else None
+        labels = list(file.strings("labels")) if "matrices" in file.tensors else []
+        matrices = file.floats("matrices", (len(labels), 2, dim, dim)) if "matrices" in file.tensors else None
+        return ContextModel(file.floats("output", (rows, dim)), names, counts, labels, matrices)
