@@ -194,3 +194,20 @@ for _name, _on_floats, _on_integers in [
 ]:
     _define_operator(getattr(operator, _name), _on_floats, _on_integers)
     _define_operator(getattr(operator, f"i{_name}"), _on_floats, _on_integers)
+
+
+@_primitive
+def totals(_: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h: Any) -> Any:
+    """The sums of eight vectors' lanes, as one vector: far quicker than eight calls of `total`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def fold(x: Any, y: Any, picks: list[int], step: int) -> Any:
+            masks = [ir.VectorType(_I32, LANES)([pick + shift for pick in picks]) for shift in (0, step)]
+            return builder.fadd(*(builder.shuffle_vector(x, y, mask) for mask in masks))
+
+        neighbours = [0, 2, 8, 10, 4, 6, 12, 14]
+        twos = [fold(args[i], args[i + 1], neighbours, 1) for i in range(0, LANES, 2)]
+        fours = [fold(twos[i], twos[i + 1], neighbours, 1) for i in (0, 2)]
+        return fold(fours[0], fours[1], [0, 1, 2, 3, 8, 9, 10, 11], 4)
+
+    return _F32X8(a, b, c, d, e, f, g, h), emit
