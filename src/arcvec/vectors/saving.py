@@ -4,30 +4,62 @@ from dataclasses import replace
 
 import numpy as np
 
-from arcvec.errors import require_choice, require_range
+from arcvec.errors import SettingError, require_choice, require_range
 from arcvec.formats.container import PRECISIONS
 from arcvec.formats.output import PathLike
+from arcvec.formats.sources import plain_suffix
+from arcvec.formats.vector_writer import write_vector_file
+from arcvec.native.arrays import Longs
 from arcvec.vectors.storage import write_stored
 from arcvec.vectors.vectors import Vectors
 
+VECTOR_FORMATS = ("arcvec", "vec", "bin", "txt", "tsv")
 
-def save_vectors(vectors: Vectors, path: PathLike, *, precision: str = "float32", max_words: int | None = None) -> None:
+
+def vector_format(path: PathLike, output_format: str | None = None) -> str:
+    """The format to write; call it before long work, since it refuses a name that gives none."""
+    if output_format is None:
+        output_format = "vec" if path == "-" else plain_suffix(path).removeprefix(".")
+        if output_format not in VECTOR_FORMATS:
+            raise SettingError(f"{path}: the name of a vector file must end in .{', .'.join(VECTOR_FORMATS)}")
+    require_choice("output_format", output_format, VECTOR_FORMATS)
+    if output_format == "arcvec" and (path == "-" or str(path).lower().endswith((".gz", ".bz2", ".xz"))):
+        raise SettingError(f"{path}: an .arcvec file is mapped from the disk, so it cannot be compressed or piped")
+    return output_format
+
+
+def save_vectors(
+    vectors: Vectors,
+    path: PathLike,
+    *,
+    output_format: str | None = None,
+    precision: str = "float32",
+    max_words: int | None = None,
+) -> None:
+    output_format = vector_format(path, output_format)
     require_choice("precision", precision, PRECISIONS)
-    if max_words is not None:
-        vectors = most_frequent(vectors, max_words)
-    write_stored(vectors, path, precision)
+    if precision != "float32" and output_format != "arcvec":
+        raise SettingError(f"only .arcvec files can have the precision {precision}")
+    vectors = most_frequent(vectors, max_words)
+    if output_format == "arcvec":
+        write_stored(vectors, path, precision)
+    else:
+        write_vector_file(path, vectors.words, vectors.matrix, output_format)
 
 
-def most_frequent(vectors: Vectors, max_words: int) -> Vectors:
-    """The `max_words` most frequent words in their old order; without counts, the first ones."""
-    require_range("max_words", max_words, 1)
+def most_frequent(vectors: Vectors, max_words: int | None) -> Vectors:
+    """The most frequent words in their old order; without counts, the first ones. All values are checked anew."""
     counts, contexts = vectors.counts, vectors.contexts
-    order = np.arange(len(vectors)) if counts is None else np.argsort(-counts, kind="stable")
-    kept = np.sort(order[:max_words])
-    if contexts is not None and contexts.names is None:
-        contexts = replace(contexts, vectors=contexts.vectors[kept], counts=None)
+    kept: Longs | slice = slice(None)
+    words = vectors.words
+    if max_words is not None:
+        require_range("max_words", max_words, 1)
+        kept = np.sort((np.arange(len(words)) if counts is None else np.argsort(-counts, kind="stable"))[:max_words])
+        words = [words[row] for row in kept.tolist()]
+        if contexts is not None and contexts.names is None:
+            contexts = replace(contexts, vectors=contexts.vectors[kept], counts=None)
     return Vectors(
-        [vectors.words[row] for row in kept.tolist()],
+        words,
         vectors.matrix[kept],
         normalization=vectors.normalization,
         counts=None if counts is None else counts[kept],

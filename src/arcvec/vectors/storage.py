@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from arcvec.errors import InputError
 from arcvec.formats.container import Container, float_tensors, string_tensors, write_container
 from arcvec.formats.output import PathLike
+from arcvec.native.arrays import Array, Floats
 from arcvec.text.strings import Strings
 from arcvec.vectors.context_model import ContextModel
 from arcvec.vectors.normalization import Normalization
@@ -18,18 +20,23 @@ _OWN_KEYS = ("kind", "format_version", "normalization")
 
 
 def write_stored(vectors: Vectors, path: PathLike, precision: str) -> None:
-    tensors = string_tensors("words", Strings.of(vectors.words)) | float_tensors("input", vectors.matrix, precision)
+    def floats(name: str, values: Floats) -> dict[str, Array]:
+        if precision == "float16" and np.abs(values).max(initial=0) > np.finfo(np.float16).max:
+            raise InputError.at(path, None, "the values are too large for float16; use int8 or float32")
+        return float_tensors(name, values, precision)
+
+    tensors = string_tensors("words", Strings.of(vectors.words)) | floats("input", vectors.matrix)
     if vectors.counts is not None:
         tensors["counts"] = vectors.counts
     if (contexts := vectors.contexts) is not None:
-        tensors |= float_tensors("output", contexts.vectors, precision)
+        tensors |= floats("output", contexts.vectors)
         if contexts.names is not None:
             tensors |= string_tensors("contexts", Strings.of(contexts.names))
         if contexts.counts is not None:
             tensors["context_counts"] = np.asarray(contexts.counts, np.int64)
         if contexts.matrices is not None:
             tensors |= string_tensors("labels", Strings.of(contexts.labels))
-            tensors |= float_tensors("matrices", contexts.matrices, precision)
+            tensors |= floats("matrices", contexts.matrices)
     normalization = None if vectors.normalization is None else asdict(vectors.normalization)
     write_container(path, KIND, {**vectors.metadata, "normalization": normalization}, tensors)
 

@@ -5,16 +5,26 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcvec.errors import MAX_DIM, ArgumentTypeError, InputError, MissingWordError
+from arcvec.errors import MAX_DIM, ArgumentTypeError, InputError, MissingWordError, require_choice, require_range
 from arcvec.formats.output import PathLike
-from arcvec.native.arrays import Floats, Longs
+from arcvec.native.arrays import Array, Floats, Longs
 from arcvec.vectors.context_model import ContextModel
 from arcvec.vectors.normalization import Normalization
+from arcvec.vectors.ranking import best_rows, unit
+from arcvec.vectors.relations import Relations, parse_path
+
+if TYPE_CHECKING:
+    from arcvec.text.document import Document
+    from arcvec.text.views import Sentence, Word
+    from arcvec.vectors.spelling import SpellingIndex
+
+Ranking = list[tuple[str, float]]
+PARTS = ("input", "output", "joined")
 
 
 class Vectors:
@@ -62,8 +72,7 @@ class Vectors:
         return isinstance(word, str) and self._find(word) >= 0
 
     def __getitem__(self, word: str) -> Floats:
-        vector: Floats = self.matrix[self._row(word)].copy()
-        return vector
+        return self.vector(word)
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words, {self.dim} dimensions>"
@@ -72,15 +81,149 @@ class Vectors:
         """Each word's row of `matrix`, or -1."""
         return np.fromiter(map(self._find, words), np.int64)
 
-    def save(self, path: PathLike, *, precision: str = "float32", max_words: int | None = None) -> None:
-        """Write the format that the extension names: `.arcvec` (everything), `.vec`, `.bin`, `.txt` or `.tsv`."""
+    def vector(self, word: str, *, unseen: bool = False) -> Floats:
+        """A copy of the word's row. With `unseen`, a missing word gets a vector from its character n-grams."""
+        if unseen and self._find(word) < 0:
+            vector = self._spelling.estimate(word)
+            if vector is None:
+                raise MissingWordError(f"{word!r} shares no character n-gram with the words of {self._source}")
+        else:
+            vector = self.matrix[self._row(word)].copy()
+        return self._finite(vector, f"the vector of {word!r}")
+
+    @overload
+    def similar(self, word: str, top: int = 10, *, unseen: bool = False) -> Ranking: ...
+    @overload
+    def similar(self, word: list[str], top: int = 10, *, unseen: bool = False) -> list[Ranking]: ...
+    @overload
+    def similar(self, word: Array | tuple[str, ...], top: int = 10, *, unseen: bool = False) -> Any: ...
+    def similar(self, word: Any, top: int = 10, *, unseen: bool = False) -> Any:
+        """The nearest other words by cosine, as (word, cosine), to a word or a vector.
+
+        Given several words, or vectors as the rows of an array, it gives one such list for each, much faster.
+        """
+        if isinstance(word, str) or (isinstance(word, np.ndarray) and word.ndim == 1 and word.dtype.kind in "fiu"):
+            return self.similar([word], top, unseen=unseen)[0]  # type: ignore[list-item]
+        if not isinstance(word, Iterable):
+            raise ArgumentTypeError(f"similar takes a word, a vector or a list of them, not {type(word).__name__}")
+        asked = list(word)
+        queries = np.array([self._query(one, unseen) for one in asked]).reshape(-1, self.dim)
+        return self._nearest(queries, top, [[self._find(one)] if isinstance(one, str) else [] for one in asked])
+
+    def similarity(self, first: str | Array, second: str | Array, *, unseen: bool = False) -> float:
+        """The cosine of two words or vectors; 0 if one is all zeros."""
+        return float(np.clip(unit(self._query(first, unseen)) @ unit(self._query(second, unseen)), -1, 1))
+
+    def analogy(self, a: str, b: str, c: str, top: int = 10, *, unseen: bool = False) -> Ranking:
+        """`a` is to `b` as `c` is to what? The other words nearest to b - a + c, each of length one."""
+        first, second, third = (unit(self.vector(word, unseen=unseen)) for word in (a, b, c))
+        return self._nearest((second - first + third)[None], top, [self.rows([a, b, c]).tolist()])[0]
+
+    def fillers(
+        self, word: str, label: str | Sequence[str], top: int = 10, *, inverse: bool = False, unseen: bool = False
+    ) -> Ranking:
+        """The likeliest `label` dependents of a word or, with `inverse`, its heads, by the model's score.
+
+        `label` may be a chain such as "nsubj^-1/obj": the objects of the verbs whose subject the word is.
+        """
+        _require_top(top)
+        if self._relations is None or not self._relations.labels:
+            cause = "no relations in it; fillers needs an .arcvec file from `embed dm` or `embed lg`"
+            raise InputError.at(self._source, None, cause)
+        steps = parse_path(label, inverse)
+        with np.errstate(all="ignore"):
+            query, words, matrix = self._relations.filler_query(
+                self.vector(word, unseen=unseen), steps, self.words, self.matrix
+            )
+            scores = self._finite(matrix @ query, "the score of a filler")
+        return [(words[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")[:top].tolist()]
+
+    def compose(self, phrase: "Document | Sentence | Word", *, focus: int | None = None) -> Floats:
+        """A vector for a parsed sentence, or for the phrase that a Word heads, by the enhanced sum.
+
+        It is comparable with word vectors that could stand in the place of the head, or of the word with id `focus`.
+        """
+        from arcvec.vectors.composition import enhanced_sum
+
+        with np.errstate(all="ignore"):
+            return self._finite(enhanced_sum(self, self._relations, phrase, focus), "the vector of the phrase")
+
+    def part(self, part: str) -> "Vectors":
+        """The "input" vectors, the "output" vectors, or both "joined" end to end, as plain vectors."""
+        require_choice("part", part, PARTS)
+        contexts, metadata = self.contexts, {**self.metadata, "part": part}
+        if part == "input":
+            matrix = self.matrix
+        elif contexts is None:
+            raise InputError.at(self._source, None, "it has no output vectors")
+        elif contexts.names is None:
+            matrix = contexts.vectors if part == "output" else np.hstack([self.matrix, contexts.vectors])
+        elif part == "output":
+            return Vectors(contexts.names, contexts.vectors, counts=contexts.counts, metadata=metadata)
+        else:
+            raise InputError.at(self._source, None, "its output vectors are for contexts, so they join no words")
+        return Vectors(self.words, matrix, normalization=self.normalization, counts=self.counts, metadata=metadata)
+
+    def save(
+        self,
+        path: PathLike,
+        *,
+        output_format: str | None = None,
+        precision: str = "float32",
+        max_words: int | None = None,
+    ) -> None:
+        """Write the format that the extension names: `.arcvec` (everything), `.vec`, `.bin`, `.txt` or `.tsv`.
+
+        An `.arcvec` file may have the `precision` float16 or int8. `max_words` keeps the most frequent words only.
+        """
         from arcvec.vectors.saving import save_vectors
 
-        save_vectors(self, path, precision=precision, max_words=max_words)
+        save_vectors(self, path, output_format=output_format, precision=precision, max_words=max_words)
 
     @cached_property
     def _index(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self)), strict=True))
+
+    @cached_property
+    def _relations(self) -> Relations | None:
+        return None if self.contexts is None else Relations(self.contexts, self._source)
+
+    @cached_property
+    def _spelling(self) -> "SpellingIndex":
+        from arcvec.vectors.spelling import SpellingIndex
+
+        return SpellingIndex(self.words, self.matrix)
+
+    @cached_property
+    def _inverse_lengths(self) -> Floats:
+        """This is the first pass over a mapped matrix, so it also finds what is not a number."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix, dtype=np.float64))
+        sound = lengths < np.finfo(np.float32).max
+        if not sound.all():
+            raise InputError.at(self._source, None, f"the vector of {self.words[sound.argmin()]!r} is not finite")
+        return np.asarray(1 / np.where(lengths > 1e-30, lengths, np.inf), np.float32)
+
+    def _nearest(self, queries: Floats, top: int, excluded: Sequence[Sequence[int]]) -> list[Ranking]:
+        _require_top(top)
+        spare = max(map(len, excluded), default=0)
+        rows, cosines = best_rows(unit(queries), self.matrix, top + spare, self._inverse_lengths)
+        return [
+            [(self.words[row], cosine) for row, cosine in zip(found, scores, strict=True) if row not in left_out][:top]
+            for found, scores, left_out in zip(rows.tolist(), cosines.clip(-1, 1).tolist(), excluded, strict=True)
+        ]
+
+    def _query(self, query: str | Array, unseen: bool) -> Floats:
+        if isinstance(query, str):
+            return self.vector(query, unseen=unseen)
+        vector = np.asarray(query)
+        if vector.shape != (self.dim,) or vector.dtype.kind not in "fiu" or not np.isfinite(vector).all():
+            raise InputError(f"a query must be a word or an array of {self.dim} finite numbers")
+        return unit(vector)
+
+    def _finite(self, values: Floats, name: str) -> Floats:
+        if not np.isfinite(values).all():
+            raise InputError.at(self._source, None, f"{name} is not finite")
+        return values
 
     def _find(self, word: str) -> int:
         if not isinstance(word, str):
@@ -97,6 +240,12 @@ class Vectors:
             hint = f"; it has {', '.join(map(repr, alike))}" if alike else ""
             raise MissingWordError(f"{word!r} is not among the {len(self):,} words of {self._source}{hint}")
         return row
+
+
+def _require_top(top: int) -> None:
+    if not isinstance(top, int | np.integer):
+        raise ArgumentTypeError(f"top must be a whole number, not {type(top).__name__}")
+    require_range("top", top, 1)
 
 
 def _checked_words(words: Iterable[str]) -> list[str]:

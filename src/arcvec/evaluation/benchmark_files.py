@@ -1,0 +1,168 @@
+"""Reading word benchmarks, whose kind and layout are recognised from their content."""
+
+import csv
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+
+from arcvec.errors import InputError
+from arcvec.formats.sources import PathLike, read_lines, source_name
+
+_SAMPLE_LINES = 200
+_MAX_TITLE_LINES = 10
+_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(score|label|mean|average|avg|gold|sim|similarity|relatedness)(?![a-z])")
+_NOT_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(sd|std|stdev|var|variance|id|index|rank)(?![a-z])")
+_RELPRON = re.compile(r"(SBJ|OBJ) \S+: ")
+
+Line = tuple[int, str]
+Row = tuple[int, list[str]]
+
+
+class UnknownBenchmarkError(InputError):
+    """The file is of no kind that can be scored, as opposed to a broken file of a known kind."""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Word pairs with their human `ratings`, or, without ratings, analogies "a is to b as c is to d"."""
+
+    name: str
+    items: list[tuple[str, ...]]
+    ratings: list[float] | None = None
+
+
+def read_benchmark(path: PathLike, encoding: str = "utf-8") -> Benchmark:
+    name = source_name(path)
+    lines = (
+        (number, unicodedata.normalize("NFC", line))
+        for number, line in read_lines(path, encoding)
+        if line.strip(" \t\r,;\u00a0") and not re.match(r"#(\s|#|$)", line)
+    )
+    sample = list(islice(lines, _SAMPLE_LINES))
+    if sample and _RELPRON.match(sample[0][1]):
+        raise UnknownBenchmarkError.at(name, None, "this is RELPRON, which evaluate cannot score")
+
+    splitters = [*(partial(_split_at, mark) for mark in "\t;,|"), str.split]
+    votes = [sum(_is_pair(split(line)) for _, line in sample) for split in splitters]
+    questions = sum(line.startswith(":") or _is_analogy(line.split()) for _, line in sample)
+    if max(votes) > questions and 2 * max(votes) >= len(sample) - min(2, len(sample) - 1):
+        # Terms with spaces can make white space look as good as the real separator, which therefore wins.
+        split = next(split for split, count in zip(splitters, votes, strict=True) if count >= 0.8 * max(votes))
+        return _read_pairs(name, [*sample, *lines], split, commas=split is splitters[2])
+    if 2 * questions > len(sample):
+        return _read_analogies(name, list(chain(sample, lines)))
+    expected = "expected two words and a rating on each line, or the four words of an analogy"
+    raise UnknownBenchmarkError.at(name, None, f"not a known kind of benchmark: {expected}")
+
+
+def _split_at(mark: str, line: str) -> list[str]:
+    fields = line.split(mark)
+    if '"' in line:
+        try:
+            fields = next(csv.reader([line.strip(" ")], delimiter=mark, skipinitialspace=True, strict=True))
+        except csv.Error:  # A quotation mark that is simply part of a word.
+            fields = line.split(mark)
+    return [field.strip() for field in fields]
+
+
+def _number(field: str) -> float | None:
+    value = float(field.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(field) else math.nan
+    return value if math.isfinite(value) else None
+
+
+def _is_pair(fields: list[str]) -> bool:
+    numbers = sum(_number(field) is not None for field in fields)
+    return numbers > 0 and sum(map(bool, fields)) - numbers >= 2
+
+
+def _is_analogy(fields: list[str]) -> bool:
+    return len(fields) == 4 and all(_number(field) is None for field in fields)
+
+
+def _read_analogies(name: str, lines: list[Line]) -> Benchmark:
+    items = []
+    for number, line in lines:
+        if not line.startswith(":"):
+            if len(words := line.split()) != 4:
+                raise InputError.at(name, number, f"an analogy has four words, but this line has {len(words)}")
+            items.append(tuple(words))
+    if not items:
+        raise InputError.at(name, None, "it holds no analogies")
+    return Benchmark(name, items)
+
+
+def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]], commas: bool) -> Benchmark:
+    rows = [(number, split(line)) for number, line in lines]
+    pairs = [fields for _, fields in rows if _is_pair(fields)]
+    width = min(map(len, pairs))
+    numeric = [c for c in range(width) if 2 * sum(_number(fields[c]) is not None for fields in pairs) > len(pairs)]
+    words = [c for c in range(width) if c not in numeric and any(fields[c] for fields in pairs)][:2]
+    if len(words) < 2 or not numeric:
+        raise InputError.at(name, rows[0][0], "cannot tell the two words from the rating; separate them by tabs")
+    candidates = [column for column in numeric if column > words[1]] or numeric
+
+    def has_rating(fields: list[str]) -> bool:
+        return any(column < len(fields) and _number(fields[column]) is not None for column in candidates)
+
+    start = next(index for index, (_, fields) in enumerate(rows) if has_rating(fields))
+    if start > _MAX_TITLE_LINES:
+        raise InputError.at(name, rows[0][0], "expected two words and a rating")
+    header = rows[start - 1][1] if start and len(rows[start - 1][1]) > candidates[0] else []
+    if header and header[candidates[0]].lower() in ("nan", "na", "n/a", "inf"):  # No header, but a pair unrated.
+        start, header = start - 1, []
+    rows = rows[start:]
+    if commas:
+        _refuse_split_decimals(name, rows, header, candidates[0])
+    elif split is str.split:
+        _refuse_split_terms(name, rows, words)
+    column = _rating_column(header, pairs, candidates)
+
+    items, ratings = [], []
+    for number, fields in rows:
+        if len(fields) <= max(column, words[1]) or not all(fields[c] for c in words):
+            raise InputError.at(name, number, "expected two words and a rating")
+        if (rating := _number(fields[column])) is None:
+            raise InputError.at(name, number, f"the rating {fields[column][:40]!r} is not a number")
+        items.append(tuple(fields[c] for c in words))
+        ratings.append(rating)
+    return Benchmark(name, items, ratings)
+
+
+def _rating_column(header: list[str], pairs: list[list[str]], candidates: list[int]) -> int:
+    """The column named like a score; or the last if it is the mean of the others; or else the first."""
+    names = {column: header[column] for column in candidates if column < len(header)}
+    candidates = [c for c in candidates if not _NOT_SCORE_NAME.search(names.get(c, ""))] or candidates
+    for column in candidates:
+        if _SCORE_NAME.search(names.get(column, "")):
+            return column
+    if len(candidates) > 2:
+        values = np.array([[_number(fields[column]) or 0 for column in candidates] for fields in pairs])
+        if np.allclose(values[:, :-1].mean(axis=1), values[:, -1], atol=0.06):
+            return candidates[-1]
+    return candidates[0]
+
+
+def _refuse_split_decimals(name: str, rows: list[Row], header: list[str], column: int) -> None:
+    """Between commas, `7,35` may be one rating or two."""
+    for number, fields in rows:
+        split = len(fields) == column + 2 > len(header) and all(field.isdigit() for field in fields[column:])
+        if split and not any("." in other[column] for _, other in rows if len(other) > column):
+            value = ",".join(fields[column:])
+            raise InputError.at(name, number, f"is {value} one number or two? Use decimal points, or semicolons")
+
+
+def _refuse_split_terms(name: str, rows: list[Row], words: list[int]) -> None:
+    """Between spaces, `ice cream cake 7` does not say which two terms are meant."""
+    widths = Counter(len(fields) for _, fields in rows)
+    if len(widths) > 1:
+        for number, fields in rows:
+            if len(fields) > min(widths) > words[1] + 1 and _number(fields[words[1] + 1]) is None:
+                raise InputError.at(name, number, "more than two words; separate terms that have spaces by tabs")
