@@ -1,12 +1,22 @@
 """A document as columns of arrays, one row per word."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from arcvec.native.arrays import Bools, Floats, Ints, Longs
 from arcvec.text.strings import Column
+
+if TYPE_CHECKING:
+    from arcvec.text.surface import Surface
+    from arcvec.text.views import Sentence
+
+Rows = Iterable[Iterable[str | None]]
+WORD_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "deprel", "deps", "misc")
 
 
 def _no_ints() -> Ints:
@@ -39,7 +49,11 @@ class EmptyNodes:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Document:
-    """Immutable; `dataclasses.replace` makes an annotated copy that shares the other columns."""
+    """A text with its sentences, words and annotation. Immutable and picklable.
+
+    Public: `id`, `text`, `sentences`, `to_conllu`, `from_text` and `from_words`. The columns and all else are
+    internal and may change; `dataclasses.replace` makes an annotated copy that shares the other columns.
+    """
 
     id: str | None = None
     source: str | None = None  # The file, for error messages
@@ -47,6 +61,7 @@ class Document:
     # Set while `raw_text` is still to be tokenised: as running text, or as one sentence a line.
     pending: Literal["text", "lines"] | None = None
     continues: bool = False  # A later piece of a document that is streamed in pieces
+    mid_paragraph: bool = False  # Pending text that goes on with the paragraph of the piece before
 
     # One row per word
     form: Column = field(default_factory=_no_rows)
@@ -61,6 +76,7 @@ class Document:
     spans: Longs | None = None  # (words, 2): code points of the original text
     confidence: Floats | None = None  # The probability that head and label are right
     line: Ints | None = None  # In `source`
+    files: tuple[tuple[str, int], ...] = ()  # If there are several sources: each with its first row
 
     # One row per sentence; sentence s has the words bounds[s]:bounds[s + 1]
     bounds: Ints = field(default_factory=lambda: np.zeros(1, np.int32))
@@ -77,3 +93,72 @@ class Document:
     @property
     def sentence_count(self) -> int:
         return len(self.bounds) - 1
+
+    @classmethod
+    def from_text(cls, text: str, *, input_format: str = "text", id: str | None = None) -> "Document":
+        """A string in any input format but `jsonl`. Raw text has no sentences until a Pipeline has run on it."""
+        from arcvec.formats.reading import read_string
+
+        return read_string(text, input_format, id)
+
+    @classmethod
+    def from_words(
+        cls,
+        sentences: Iterable[Iterable[str]],
+        *,
+        id: str | None = None,
+        lemma: Rows | None = None,
+        upos: Rows | None = None,
+        xpos: Rows | None = None,
+        feats: Iterable[Iterable[str | Mapping[str, str] | None]] | None = None,
+    ) -> "Document":
+        """Your own words, one list for each sentence. Each annotation has the same shape as `sentences`."""
+        from arcvec.text.building import from_words
+
+        return from_words(sentences, id, {"lemma": lemma, "upos": upos, "xpos": xpos, "feats": feats})
+
+    @property
+    def text(self) -> str:
+        """The original text; for words that came without one, the text that they spell."""
+        return self._rebuilt[0] if self.raw_text is None else self.raw_text
+
+    @cached_property
+    def sentences(self) -> "list[Sentence]":
+        from arcvec.text.views import Sentence
+
+        return [Sentence(self, index) for index in range(self.sentence_count)]
+
+    def to_conllu(self) -> str:
+        from arcvec.formats.conllu_writer import ConlluWriter
+
+        writer = ConlluWriter()
+        return (writer.format(self) + writer.finish()).decode()
+
+    @property
+    def word_spans(self) -> Longs:
+        """(words, 2): each word's place in `text`."""
+        return self._rebuilt[1] if self.spans is None else self.spans
+
+    @property
+    def sentence_prefix(self) -> str:
+        """What generated sentence ids start with. UD allows neither white space nor slashes in them."""
+        return re.sub(r"[\s/\x00-\x1f\x7f-\x9f]", "_", self.id) + "-" if self.id else ""
+
+    @cached_property
+    def surface(self) -> "Surface":
+        from arcvec.text.surface import surface_of
+
+        return surface_of(self)
+
+    @cached_property
+    def _rebuilt(self) -> tuple[str, Longs]:
+        from arcvec.text.surface import rebuild_text
+
+        return rebuild_text(self)
+
+    def __repr__(self) -> str:
+        content = "not tokenised yet" if self.pending else f"{self.sentence_count} sentences, {self.word_count} words"
+        return f"<Document {self.id!r}: {content}>" if self.id else f"<Document: {content}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {column.name: getattr(self, column.name) for column in fields(self)}

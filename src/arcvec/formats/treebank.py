@@ -1,0 +1,81 @@
+"""Treebanks: annotated CoNLL-U, read whole and checked."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from arcvec.errors import InputError, require_choice
+from arcvec.formats.reading import read_pieces
+from arcvec.formats.sources import ON_ERROR, PathLike, Paths, input_files, plain_suffix, report
+from arcvec.text.document import Document
+from arcvec.text.pieces import concatenate, select_sentences
+from arcvec.text.trees import tree_faults
+
+Treebanks = PathLike | Document | Iterable[PathLike | Document]
+
+_DEV = {"dev", "devel", "development", "valid", "validation"}
+_ROLES = {"train": "train", "training": "train", "test": "test", "testing": "test", **dict.fromkeys(_DEV, "dev")}
+
+
+def read_treebank(sources: Treebanks, *, encoding: str = "utf-8", on_error: str = "stop") -> Document:
+    """Every sentence of the files or Documents in one Document, with no cycle and no head outside its sentence.
+
+    Columns may be unannotated, and a sentence may have several roots.
+    """
+    require_choice("on_error", on_error, ON_ERROR)
+    return concatenate(_sound(piece, on_error) for piece in _pieces(sources, encoding, on_error))
+
+
+def treebank_files(paths: Paths) -> tuple[list[Path], list[Path]]:
+    """The train files and the dev files. A file that is named is for training; a folder's test file is never taken."""
+    train: list[Path] = []
+    dev: list[Path] = []
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        files = input_files(path)
+        if not Path(path).is_dir():
+            train += files
+            continue
+        files = [file for file in files if plain_suffix(file).startswith(".conll")] or files
+        roles = {file: _role(file.relative_to(path)) for file in files}
+        found = [file for file in files if roles[file] == "train"] or [file for file in files if roles[file] is None]
+        if not found:
+            raise InputError.at(path, None, "this folder has no train file, only dev or test files")
+        train += found
+        dev += _plainest([file for file in files if roles[file] == "dev"])
+    return train, dev
+
+
+def _role(path: Path) -> str | None:
+    """What the file's name says, or else the nearest folder's. In `my_test-ud-train` the last word counts."""
+    words = re.findall("[a-z]+", path.as_posix().lower())
+    return next((_ROLES[word] for word in reversed(words) if word in _ROLES), None)
+
+
+def _plainest(files: list[Path]) -> list[Path]:
+    """Beside `dev.conllu`, a file such as `old-dev.conllu` is another version of the same sentences."""
+    plain = [file for file in files if file.name.lower().partition(".")[0] in _DEV]
+    return [file for file in files if file in plain or all(file.parent != other.parent for other in plain)]
+
+
+def _pieces(sources: Treebanks, encoding: str, on_error: str) -> Iterator[Document]:
+    for source in sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]:
+        if not isinstance(source, Document):
+            yield from read_pieces(source, input_format="auto", encoding=encoding, on_error=on_error)
+        else:
+            yield source
+
+
+def _sound(piece: Document, on_error: str) -> Document:
+    if piece.pending:
+        if not piece.text.strip():
+            return Document(source=piece.source)
+        line = piece.text.count("\n", 0, len(piece.text) - len(piece.text.lstrip())) + 1
+        cause = "this is not CoNLL-U, in which a word line has 10 fields separated by tabs"
+        raise InputError.at(piece.source or "the document", line, cause)
+    faults = tree_faults(piece)
+    for fault in faults.values():
+        report(fault, on_error, "the sentence")
+    return select_sentences(piece, np.delete(np.arange(piece.sentence_count), list(faults))) if faults else piece

@@ -1,0 +1,140 @@
+"""Sentences and words: light views on a Document's columns, made only when asked for."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from arcvec.text.document import Document
+from arcvec.text.misc import attributes, space_after
+from arcvec.text.surface import comment_value
+
+
+class Sentence:
+    """One sentence of a Document. Iterating gives its words."""
+
+    def __init__(self, doc: Document, index: int) -> None:
+        self._doc = doc
+        self._index = index
+        self._rows = range(int(doc.bounds[index]), int(doc.bounds[index + 1]))
+
+    @cached_property
+    def words(self) -> list["Word"]:
+        return [Word(self, row) for row in self._rows]
+
+    @property
+    def id(self) -> str | None:
+        """The `sent_id`: as read from CoNLL-U, or else as `Document.to_conllu` writes it."""
+        if self._doc.comments is not None:
+            return comment_value(self._doc.comments[self._index], "sent_id")
+        return f"{self._doc.sentence_prefix}{self._index + 1}"
+
+    @property
+    def text(self) -> str:
+        """The `# text`: the sentence on one line, with single spaces."""
+        if self._doc.comments is not None and (given := comment_value(self._doc.comments[self._index], "text")):
+            return given
+        surface = self._doc.surface
+        tokens = range(surface.bounds[self._index], surface.bounds[self._index + 1])
+        return "".join(f"{surface.form[t]}{' ' if space_after(surface.misc[t]) else ''}" for t in tokens).rstrip()
+
+    @cached_property
+    def _children(self) -> dict[int | None, list["Word"]]:
+        children: dict[int | None, list[Word]] = {}
+        for word in self.words:
+            children.setdefault(word.head, []).append(word)
+        return children
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator["Word"]:
+        return iter(self.words)
+
+    def __repr__(self) -> str:
+        return f"<Sentence {self.text!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sentence, (self._doc, self._index)
+
+
+class Word:
+    """One syntactic word. A missing value is None."""
+
+    __slots__ = ("_doc", "_row", "_sentence")
+
+    def __init__(self, sentence: Sentence, row: int) -> None:
+        self._sentence = sentence
+        self._doc = sentence._doc
+        self._row = row
+
+    @property
+    def id(self) -> int:
+        """Counts from 1 in each sentence."""
+        return self._row - self._sentence._rows.start + 1
+
+    @property
+    def form(self) -> str:
+        return self._doc.form[self._row] or ""
+
+    @property
+    def lemma(self) -> str | None:
+        return self._doc.lemma[self._row]
+
+    @property
+    def upos(self) -> str | None:
+        return self._doc.upos[self._row]
+
+    @property
+    def xpos(self) -> str | None:
+        return self._doc.xpos[self._row]
+
+    @property
+    def feats(self) -> Mapping[str, str]:
+        """Morphological features; empty if there are none."""
+        return attributes(self._doc.feats[self._row])
+
+    @property
+    def head(self) -> int | None:
+        """The parent's id, or 0 for the root."""
+        head = int(self._doc.head[self._row])
+        return None if head < 0 else head
+
+    @property
+    def deprel(self) -> str | None:
+        return self._doc.deprel[self._row]
+
+    @property
+    def misc(self) -> Mapping[str, str]:
+        return attributes(self._doc.misc[self._row])
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability that head and deprel are both right, if the parser was asked for it."""
+        if self._doc.confidence is not None:
+            return float(self._doc.confidence[self._row])
+        try:
+            return float(self.misc["Confidence"])
+        except (KeyError, ValueError):
+            return None
+
+    @property
+    def parent(self) -> "Word | None":
+        head = self.head
+        return self._sentence.words[head - 1] if head and head <= len(self._sentence) else None
+
+    @property
+    def children(self) -> list["Word"]:
+        """From left to right."""
+        return list(self._sentence._children.get(self.id, ()))
+
+    @property
+    def start(self) -> int:
+        """In code points of `Document.text`. The words of a multi-word token share its span."""
+        return int(self._doc.word_spans[self._row, 0])
+
+    @property
+    def end(self) -> int:
+        return int(self._doc.word_spans[self._row, 1])
+
+    def __repr__(self) -> str:
+        return f"<Word {self.id} {self.form!r}>"
