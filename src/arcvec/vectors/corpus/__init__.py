@@ -1,0 +1,1 @@
+"""A corpus as integer arrays on disk."""

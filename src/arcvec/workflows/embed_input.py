@@ -1,0 +1,198 @@
+"""From whatever the caller gave as a corpus to the cache: read, tokenise, parse where needed, and intern."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arcvec import progress
+from arcvec.errors import ArgumentTypeError, InputError
+from arcvec.formats.pair_files import read_pairs
+from arcvec.formats.reading import read_pieces
+from arcvec.formats.sources import PathLike, report, total_bytes
+from arcvec.native.arrays import offsets_of
+from arcvec.native.threads import ordered_map
+from arcvec.text.building import unannotated
+from arcvec.text.document import Document
+from arcvec.text.pieces import PIECE_WORDS, select_sentences, split_document
+from arcvec.text.rules import tokenize_words
+from arcvec.text.strings import Column
+from arcvec.text.trees import has_heads, tree_faults
+from arcvec.vectors.corpus.cache import CorpusCache
+from arcvec.vectors.corpus.passage import Passage, passage_of, passage_of_pairs
+from arcvec.vectors.methods import Settings
+
+if TYPE_CHECKING:
+    from arcvec.syntax.pipeline import Pipeline
+
+Texts = Iterable[Document | Sequence[str]]
+
+_LANES = 4  # Files that are decompressed side by side. It is fixed, so that threads do not change the order.
+
+
+@dataclass
+class Preparer:
+    """Turns pieces into passages, on any thread. The model is loaded only if a piece needs it."""
+
+    settings: Settings
+    model: "Pipeline | PathLike | None"
+    on_error: str
+    used_model: bool = False
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def passages(self, piece: Document) -> list[Passage]:
+        return [passage_of(part, self.settings) for part in self._annotated(piece) if part.word_count]
+
+    def pipeline(self) -> "Pipeline":
+        from arcvec.syntax.pipeline import Pipeline, load
+
+        with self._lock:
+            if not isinstance(self.model, Pipeline):
+                if self.model is None:
+                    progress.note("Annotating the text with the English model 'en'; -m names another.")
+                self.model = load("en" if self.model is None else self.model)
+            self.used_model = True
+            return self.model
+
+    def _annotated(self, piece: Document) -> list[Document]:
+        lemmas, arcs = self.settings.lemmas, self.settings.needs_arcs
+        if piece.pending and not piece.text.strip():
+            return []
+        if piece.pending and not (lemmas or arcs):
+            return [tokenize_words(piece) if self.model is None else self.pipeline().tokenize(piece)]
+        if piece.pending:
+            return [self._require_lemmas(self.pipeline().annotate(piece))]
+        if not piece.word_count or not (arcs or (lemmas and piece.lemma.is_empty)):
+            return [piece]
+        if arcs and (faults := tree_faults(piece)):
+            for fault in faults.values():
+                report(fault, self.on_error, "the sentence")
+            piece = select_sentences(piece, np.delete(np.arange(piece.sentence_count), list(faults)))
+        parsed = has_heads(piece)
+        if parsed.all():
+            return [self._require_lemmas(piece)]
+        fresh = self.pipeline().annotate(select_sentences(piece, ~parsed))
+        return [self._require_lemmas(part) for part in (select_sentences(piece, parsed), fresh)]
+
+    def _require_lemmas(self, piece: Document) -> Document:
+        if self.settings.lemmas and piece.word_count and piece.lemma.is_empty:
+            line = None if piece.line is None else int(piece.line[0])
+            raise InputError.at(piece.source or "the corpus", line, "there are no lemmas here; leave --lemmas out")
+        return piece
+
+
+def sort_out(corpus: Any) -> "list[PathLike] | Iterator[Document | Sequence[str]]":
+    """A list of paths, or else an iterator of Documents and token lists."""
+    if isinstance(corpus, str | os.PathLike):
+        return [corpus]
+    if isinstance(corpus, Document):
+        return iter([corpus])
+    if not isinstance(corpus, Iterable) or isinstance(corpus, bytes | Mapping):
+        raise ArgumentTypeError(f"the corpus must be paths, Documents or lists of tokens, not {type(corpus).__name__}")
+    items = iter(corpus)
+    first = list(islice(items, 1))
+    return [*first, *items] if first and isinstance(first[0], str | os.PathLike) else chain(first, items)
+
+
+def cache_files(
+    files: Sequence[Path], cache: CorpusCache, preparer: Preparer, threads: int, input_format: str, encoding: str
+) -> None:
+    """Goes on after the pieces that a resumed cache holds already."""
+    done = cache.pieces
+    with progress.bar("Reading", total_bytes(files), "bytes") as advance:
+
+        def read(path: Path) -> Iterator[Any]:
+            options: dict[str, Any] = {"encoding": encoding, "on_error": preparer.on_error, "advance": advance}
+            if input_format == "pairs":
+                return read_pairs(path, **options)
+            return read_pieces(path, input_format=input_format, **options)
+
+        prepare: Any = (lambda pairs: [passage_of_pairs(pairs)]) if input_format == "pairs" else preparer.passages
+        lanes = [chain.from_iterable(map(read, files[i::_LANES])) for i in range(min(_LANES, len(files)))]
+        if len(lanes) == 1 or done:
+            prepared = ordered_map(prepare, islice(_in_turns(lanes), done, None), threads)
+        else:
+            prepared = _read_on_threads(lanes, prepare, threads)
+        for passages in prepared:
+            cache.add(passages)
+
+
+def cache_texts(texts: Texts, cache: CorpusCache, preparer: Preparer, threads: int) -> None:
+    """The caller's iterable is consumed once, in the caller's thread."""
+    with progress.bar("Reading", None, "words") as advance:
+        for passages in ordered_map(preparer.passages, _pieces(texts), threads):
+            cache.add(passages)
+            advance(sum(len(passage.words) for passage in passages))
+
+
+def _in_turns(lanes: list[Iterator[Any]]) -> Iterator[Any]:
+    while lanes:
+        for lane in list(lanes):
+            if (piece := next(lane, None)) is None:
+                lanes.remove(lane)
+            else:
+                yield piece
+
+
+def _read_on_threads(
+    lanes: list[Iterator[Any]], prepare: Callable[[Any], list[Passage]], threads: int
+) -> Iterator[list[Passage]]:
+    """`map(prepare, _in_turns(lanes))`, with the reading done on the threads as well."""
+    has_read = [threading.Event() for _ in lanes]  # For each lane, that its latest turn has taken its piece
+    for event in has_read:
+        event.set()
+    ended: set[int] = set()
+
+    def turns() -> Iterator[tuple[int, threading.Event, threading.Event]]:
+        while len(ended) < len(lanes):
+            for lane in [lane for lane in range(len(lanes)) if lane not in ended]:
+                before, has_read[lane] = has_read[lane], threading.Event()
+                yield lane, before, has_read[lane]
+
+    def take(turn: tuple[int, threading.Event, threading.Event]) -> list[Passage] | None:
+        lane, before, mine = turn
+        before.wait()  # Turns start in order, so that one is under way.
+        try:
+            piece = next(lanes[lane], None)
+        finally:
+            mine.set()
+        if piece is None:
+            ended.add(lane)
+        return None if piece is None else prepare(piece)
+
+    return (passages for passages in ordered_map(take, turns(), threads) if passages is not None)
+
+
+def _pieces(texts: Texts) -> Iterator[Document]:
+    tokens: list[str] = []
+    lengths: list[int] = []
+    for number, text in enumerate(texts, 1):
+        if isinstance(text, Document):
+            yield from split_document(text)
+            continue
+        if isinstance(text, str | bytes | Mapping) or not isinstance(text, Iterable):
+            raise ArgumentTypeError(f"item {number} of the corpus is a {type(text).__name__}, not a list of tokens")
+        lengths.append(-len(tokens))
+        tokens += text
+        lengths[-1] += len(tokens)
+        if len(tokens) >= PIECE_WORDS:
+            yield _document_of(tokens, lengths)
+            tokens, lengths = [], []
+    yield _document_of(tokens, lengths)
+
+
+def _document_of(tokens: list[str], lengths: list[int]) -> Document:
+    try:
+        words = Column.of(tokens)
+    except (AttributeError, TypeError, UnicodeError):
+        words = Column.missing(1)
+    if (words.ids < 0).any() or not np.diff(words.strings.offsets).all():
+        if odd := [token for token in tokens if not isinstance(token, str)]:
+            raise ArgumentTypeError(f"a token must be a string, not {type(odd[0]).__name__}")
+        raise InputError("a token of the corpus is empty or is not valid Unicode")
+    return unannotated(words, np.unique(offsets_of(np.array(lengths, np.int64))))
