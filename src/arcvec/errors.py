@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Collection
 
 MAX_DIM = 4096
+MAX_BEAM = 128
+MAX_SVG_WORDS = 250_000
 
 
 class ArcvecError(Exception):

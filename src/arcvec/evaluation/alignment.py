@@ -1,8 +1,8 @@
 """Matching the words of two analyses of one text by character spans, as the CoNLL 2018 shared task defines it."""
 
-import os
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def align(gold: Layout, system: Layout) -> tuple[Longs, Longs]:
     matched by the longest common subsequence of their forms.
     """
     if gold.text != system.text:
-        at = len(os.path.commonprefix([gold.text, system.text]))
+        at = sum(1 for _ in takewhile(bool, map(str.__eq__, gold.text, system.text)))
         where = f"{gold.quote(at, 'gold')} where {system.quote(at, 'the system')}"
         raise InputError(f"the gold and system texts differ, so they cannot be compared: {where}")
     if gold.forms == system.forms and (gold.ends == system.ends).all():
@@ -100,6 +100,10 @@ def align(gold: Layout, system: Layout) -> tuple[Longs, Longs]:
 class _Cursor:
     """A walk over the words of a layout. Past the last one stands a plain word beyond the end of the text."""
 
+    start: int
+    end: int
+    in_multiword: bool
+
     def __init__(self, layout: Layout) -> None:
         self._forms = layout.forms
         self._words = zip(layout.starts.tolist(), layout.ends.tolist(), layout.in_multiword.tolist(), strict=True)
@@ -113,7 +117,7 @@ class _Cursor:
         self.start, self.end, self.in_multiword = next(self._words, self._beyond)
 
     def is_within(self, limit: int) -> bool:
-        return bool(self.start < limit if self.in_multiword else self.end <= limit)
+        return self.start < limit if self.in_multiword else self.end <= limit
 
     def lowered(self, rows: range) -> list[str]:
         return [self._forms[row].lower() for row in rows]

@@ -20,6 +20,7 @@ _MAX_TITLE_LINES = 10
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _SCORE_NAME = re.compile(r"(?i)(?<![a-z])(score|label|mean|average|avg|gold|sim|similarity|relatedness)(?![a-z])")
 _NOT_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(sd|std|stdev|var|variance|id|index|rank)(?![a-z])")
+_NO_RATING = ("", "na", "n/a", "nan", "inf")
 _RELPRON = re.compile(r"(SBJ|OBJ) \S+: ")
 
 Line = tuple[int, str]
@@ -50,7 +51,7 @@ def read_benchmark(path: PathLike, encoding: str = "utf-8") -> Benchmark:
     if sample and _RELPRON.match(sample[0][1]):
         raise UnknownBenchmarkError.at(name, None, "this is RELPRON, which evaluate cannot score")
 
-    splitters = [*(partial(_split_at, mark) for mark in "\t;,|"), str.split]
+    splitters: list[Callable[[str], list[str]]] = [*(partial(_split_at, mark) for mark in "\t;,|"), str.split]
     votes = [sum(_is_pair(split(line)) for _, line in sample) for split in splitters]
     questions = sum(line.startswith(":") or _is_analogy(line.split()) for _, line in sample)
     if max(votes) > questions and 2 * max(votes) >= len(sample) - min(2, len(sample) - 1):
@@ -116,8 +117,8 @@ def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]],
     if start > _MAX_TITLE_LINES:
         raise InputError.at(name, rows[0][0], "expected two words and a rating")
     header = rows[start - 1][1] if start and len(rows[start - 1][1]) > candidates[0] else []
-    if header and header[candidates[0]].lower() in ("nan", "na", "n/a", "inf"):  # No header, but a pair unrated.
-        start, header = start - 1, []
+    if header and header[candidates[0]].lower() in _NO_RATING and len(header) > words[1] and header[words[1]]:
+        start, header = start - 1, []  # Not a header, but a pair without its rating.
     rows = rows[start:]
     if commas:
         _refuse_split_decimals(name, rows, header, candidates[0])

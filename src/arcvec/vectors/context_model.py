@@ -25,7 +25,7 @@ class ContextModel:
 
     def check(self, words: int, dim: int) -> None:
         rows = words if self.names is None else len(self.names)
-        expected = {"output vectors": (self.vectors, (rows, dim))}
+        expected: dict[str, tuple[Floats, tuple[int, ...]]] = {"output vectors": (self.vectors, (rows, dim))}
         if self.matrices is not None:
             expected["dependency matrices"] = self.matrices, (len(self.labels), 2, dim, dim)
         for name, (values, shape) in expected.items():

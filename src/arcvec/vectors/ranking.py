@@ -38,10 +38,7 @@ def best_rows(queries: Floats, matrix: Floats, top: int, scale: Floats | None = 
 def _admit(products: Floats, start: int, rows: Longs, scores: Floats) -> None:
     """Merge a tile into the best so far. Few of its scores beat those, and only these few are sorted."""
     count, top = rows.shape
-    if start == 0:
-        beats = products >= np.partition(products, -top, axis=1)[:, -top, None]
-    else:
-        beats = products > scores[:, -1:]
+    beats = products > scores[:, -1:] if start else products >= np.partition(products, -top, axis=1)[:, -top, None]
     query, column = np.divmod(np.flatnonzero(beats), products.shape[1])
     all_scores = np.concatenate([scores.ravel(), products[query, column]])
     all_rows = np.concatenate([rows.ravel(), column + start])

@@ -1,0 +1,51 @@
+"""Saying what a file holds."""
+
+from dataclasses import asdict
+from typing import Any
+
+from arcvec import progress
+from arcvec.formats.container import is_container, read_container
+from arcvec.formats.sources import PathLike, input_files, total_bytes
+from arcvec.vectors.loading import load_vectors
+from arcvec.vectors.storage import KIND as VECTORS
+from arcvec.vectors.vectors import Vectors
+from arcvec.workflows.file_kinds import holds_arrays, resolve
+
+
+def inspect(
+    path: PathLike, *, input_format: str = "auto", encoding: str = "utf-8", on_error: str = "stop"
+) -> dict[str, Any]:
+    """Plain data about a file or folder. Its "kind" is "model", "vectors", "treebank" or "corpus"."""
+    file = resolve(path)
+    if is_container(file):
+        container = read_container(file)
+        facts = {key: container.metadata[key] for key in ("kind", "format_version")} | {"bytes": file.stat().st_size}
+        if facts["kind"] != VECTORS:
+            return facts | container.metadata
+        precision = container.array("input", None, (None, None)).dtype.name
+        return facts | {"precision": precision} | _describe(load_vectors(path))
+    if input_format == "auto" and holds_arrays(file):
+        return {"kind": VECTORS, "bytes": file.stat().st_size} | _describe(load_vectors(path, encoding=encoding))
+
+    # These load Numba, which vectors and models do without.
+    from arcvec.evaluation.census import census
+    from arcvec.formats.reading import read_pieces
+
+    size = total_bytes(file)
+    with progress.bar("Reading", size, "bytes") as advance:
+        pieces = read_pieces(file, input_format=input_format, encoding=encoding, on_error=on_error, advance=advance)
+        counted = census(pieces)
+    return {"kind": counted["kind"], "files": len(input_files(file)), "bytes": size} | counted
+
+
+def _describe(vectors: Vectors) -> dict[str, Any]:
+    facts: dict[str, Any] = {"words": len(vectors), "dim": vectors.dim, "first_words": vectors.words[:10]}
+    facts["normalization"] = vectors.normalization and asdict(vectors.normalization)
+    facts["parts"] = ["input"]
+    if (contexts := vectors.contexts) is not None:
+        facts["parts"] += ["output", "joined"] if contexts.names is None else ["output"]
+        if contexts.names is not None:
+            facts["contexts"] = len(contexts.names)
+    if vectors._relations is not None and vectors._relations.labels:
+        facts["labels"] = sorted(vectors._relations.labels)
+    return facts | {key: value for key, value in vectors.metadata.items() if key not in facts}
