@@ -40,10 +40,10 @@ def note(line: str) -> None:
 
 
 @contextmanager
-def bar(title: str, total: float | None, unit: str) -> Iterator[Advance]:
-    """A bar with rate and time left, on a terminal only. Yields a thread-safe function that advances it."""
+def bar(title: str | None, total: float | None, unit: str) -> Iterator[Advance]:
+    """A bar with rate and time left, if it has a title and a terminal. Yields a thread-safe `advance`."""
     global _bars
-    if not (_viewers and sys.stderr.isatty()):
+    if not (title and _viewers and sys.stderr.isatty()):
         yield lambda amount: None
         return
     with _lock:

@@ -211,3 +211,39 @@ def totals(_: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h: An
         return fold(fours[0], fours[1], [0, 1, 2, 3, 8, 9, 10, 11], 4)
 
     return _F32X8(a, b, c, d, e, f, g, h), emit
+
+
+@_primitive
+def add_saturating(_: Any, a: Any, b: Any) -> Any:
+    """a + b for int16, stopping at the ends of the range."""
+    return a(a, b), lambda _, builder, __, args: _call(builder, "llvm.sadd.sat.v16i16", args[0].type, list(args))
+
+
+@_primitive
+def to_shorts(_: Any, low: Any, high: Any) -> Any:
+    """Two float vectors, whose values must fit, rounded into one of int16."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rounded = [_call(builder, "llvm.rint.v8f32", _FLOATS, [half]) for half in args]
+        wide = ir.VectorType(_I32, 2 * LANES)
+        joined = builder.shuffle_vector(*rounded, wide(list(range(2 * LANES))))
+        return builder.trunc(builder.fptosi(joined, wide), context.get_value_type(signature.return_type))
+
+    return _VectorType(types.int16)(low, high), emit
+
+
+@_primitive
+def positive_bits(_: Any, a: Any) -> Any:
+    """An integer whose bit i says whether lane i of an integer vector is above zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        above = builder.icmp_signed(">", args[0], args[0].type(None))
+        return builder.zext(builder.bitcast(above, ir.IntType(a.count)), ir.IntType(64))
+
+    return types.int64(a), emit
+
+
+@_primitive
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit of a non-zero int64."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], ir.IntType(1)(1))

@@ -1,0 +1,89 @@
+"""Commands that make and use models: `parse` and `train`."""
+
+from typing import Annotated
+
+import typer
+
+import arcvec
+from arcvec.cli.options import Encoding, InputFormat, OnError, Resume, Seed, Threads
+
+Count = int | None
+
+
+def parse(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders; standard input if none.")
+    ] = None,
+    model: Annotated[str, typer.Option("--model", "-m", help="A model file or a bundled name.")] = "en",
+    output: Annotated[str, typer.Option("--output", "-o", help="Where to write; .gz, .bz2 and .xz compress.")] = "-",
+    input_format: InputFormat = "auto",
+    output_format: Annotated[
+        str | None,
+        typer.Option(metavar="FORMAT", help="conllu, jsonl, tree or svg.", show_default="by extension, or conllu"),
+    ] = None,
+    keep: Annotated[
+        str, typer.Option(metavar="COLUMNS", help="Input columns to keep and use, of lemma,upos,xpos,feats.")
+    ] = "",
+    beam: Annotated[Count, typer.Option(help="Width of the beam.", show_default="the model's")] = None,
+    confidence: Annotated[bool, typer.Option("--confidence", help="Give each arc's chance of being right.")] = False,
+    n_best: Annotated[Count, typer.Option(help="Write each sentence with up to this many parses.")] = None,
+    lexicon: Annotated[str | None, typer.Option(metavar="FILE", help="Your own tokens, lemmas and tags.")] = None,
+    encoding: Encoding = "utf-8",
+    on_error: OnError = "stop",
+    threads: Threads = None,
+) -> None:
+    """Tokenise, tag, lemmatise and parse text.
+
+    \b
+    Examples:
+      echo "I like rain." | arcvec parse --output-format tree
+      arcvec parse news/ -o news.conllu.gz
+    """
+    arcvec.parse(**{**locals(), "paths": paths or "-"})
+
+
+def train(
+    treebank: Annotated[list[str], typer.Argument(metavar="TRAIN...", help="CoNLL-U files, or treebank folders.")],
+    output: Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="The .arcvec file to write.")],
+    dev: Annotated[str | None, typer.Option(help="Trees to tune on.", show_default="the folder's, or held out")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="fast, chen-manning, parsito or udpipe.", show_default="fast")
+    ] = None,
+    vectors: Annotated[str | None, typer.Option(metavar="FILE", help="Pre-trained word vectors.")] = None,
+    init: Annotated[str | None, typer.Option(metavar="MODEL", help="Go on from this model.")] = None,
+    gold_tags: Annotated[bool, typer.Option("--gold-tags", help="Teach the parser with the given tags.")] = False,
+    epochs: Annotated[Count, typer.Option(help="Most passes over the treebank.")] = None,
+    patience: Annotated[Count, typer.Option(help="Stop after this many epochs without a better dev LAS.")] = None,
+    dim: Annotated[Count, typer.Option(help="Size of a word's embedding in the parser.")] = None,
+    hidden: Annotated[Count, typer.Option(help="Hidden units of the parser.")] = None,
+    activation: Annotated[str | None, typer.Option(help="relu, tanh or cube.")] = None,
+    features: Annotated[str | None, typer.Option(help="chen-manning (48 features) or extended.")] = None,
+    tags: Annotated[
+        str | None, typer.Option(metavar="COLUMNS", help="What the parser sees of upos,xpos,feats.")
+    ] = None,
+    transitions: Annotated[str | None, typer.Option(help="projective or swap.")] = None,
+    oracle: Annotated[str | None, typer.Option(help="static, dynamic or search.")] = None,
+    beam: Annotated[Count, typer.Option(help="The model's default beam width.")] = None,
+    optimizer: Annotated[str | None, typer.Option(help="adam or adagrad.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="The parser's first learning rate.")] = None,
+    dropout: Annotated[float | None, typer.Option(help="Dropout of the parser's hidden layer.")] = None,
+    credit: Annotated[str | None, typer.Option(help="The data's credit and licence, kept in the model.")] = None,
+    seed: Seed = 0,
+    resume: Resume = False,
+    encoding: Encoding = "utf-8",
+    on_error: OnError = "stop",
+    threads: Threads = None,
+) -> None:
+    """Train a tokeniser, tagger, lemmatiser and parser.
+
+    An option that is not given takes the preset's value.
+
+    \b
+    Examples:
+      arcvec train UD_Swedish-Talbanken/ -o sv.arcvec
+      arcvec train my-trees.conllu --init en -o mine.arcvec
+    """
+    arcvec.train(**locals())
+
+
+COMMANDS = [parse, train]

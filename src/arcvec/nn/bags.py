@@ -1,0 +1,25 @@
+"""Vectors that are sums of table rows."""
+
+import numpy as np
+
+from arcvec.native.arrays import Floats, Ints
+from arcvec.native.jit import kernel
+from arcvec.native.simd import axpy
+
+ONE = np.float32(1)
+
+
+@kernel
+def add_bags(table: Floats, bags: Ints, sums: Floats) -> None:
+    """sums[i] += table[row] for each row of bags[i] that is not negative."""
+    width = table.shape[1]
+    for i in range(len(bags)):
+        for row in bags[i]:
+            if row >= 0:
+                axpy(ONE, table, row * width, sums, i * width, width)
+
+
+def sum_bags(table: Floats, bags: Ints) -> Floats:
+    sums = np.zeros((len(bags), table.shape[1]), np.float32)
+    add_bags(table, bags, sums)
+    return sums

@@ -1,0 +1,140 @@
+"""The slot network: hidden = activation(bias + the sum over slots of item vector x slot matrix); scores follow.
+
+An example fills each slot with an item, or with -1 for nothing. Slots come in groups that share their items.
+An item's vector is the sum of a bag of embedding rows, plus its projected pre-trained vector if the group has those.
+A class's output weights are a bag of rows too, so that related classes can share parts.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arcvec.errors import MAX_DIM, require_choice, require_range
+from arcvec.formats.container import Container, float_tensors
+from arcvec.native.arrays import Array, Floats, Hashes, Ints, aligned_zeros, round_up
+
+ACTIVATIONS = ("relu", "tanh", "cube")
+RELU, TANH, CUBE = range(3)
+HIDDEN_BLOCK = 32
+
+
+class Items(NamedTuple):
+    """What can fill the slots of one group."""
+
+    bags: Ints  # (items, any): embedding rows, -1 for none
+    pretrained: Floats | None = None  # (items, padded size of the pre-trained vectors)
+    keys: Hashes | None = None  # Lasting identities, which let inference cache an item's rows
+
+
+@dataclass(frozen=True)
+class Group:
+    rows: int
+    dim: int
+    slots: int
+    pretrained: int = 0  # Size of the pre-trained vectors
+
+
+@dataclass(frozen=True)
+class Shape:
+    groups: tuple[Group, ...]
+    hidden: int
+    activation: str
+    classes: int
+    class_rows: int
+
+    def __post_init__(self) -> None:
+        require_choice("activation", self.activation, ACTIVATIONS)
+        for size in (self.hidden, *(group.dim for group in self.groups)):
+            require_range("a layer's size", size, 1, MAX_DIM)
+
+    @property
+    def width(self) -> int:
+        """The hidden size with its padding."""
+        return round_up(self.hidden, HIDDEN_BLOCK)
+
+    @property
+    def slots(self) -> int:
+        return sum(group.slots for group in self.groups)
+
+    def tensor_shapes(self) -> dict[str, tuple[int, ...]]:
+        """Padded to whole vectors. The embeddings come last, since they alone are updated sparsely."""
+        shapes: dict[str, tuple[int, ...]] = {
+            "bias": (self.width,),
+            "output": (self.class_rows, self.width),
+            "output_bias": (round_up(self.classes, 8),),
+        }
+        for g, group in enumerate(self.groups):
+            shapes[f"weights{g}"] = (group.slots, round_up(group.dim, 8), self.width)
+            shapes[f"projection{g}"] = (round_up(group.pretrained, 8), round_up(group.dim, 8))
+        return shapes | {f"embeddings{g}": (group.rows, round_up(group.dim, 8)) for g, group in enumerate(self.groups)}
+
+
+class Network:
+    """The weights: named views into one flat array."""
+
+    def __init__(self, shape: Shape, flat: Floats | None = None) -> None:
+        shapes = shape.tensor_shapes()
+        ends = np.cumsum([np.prod(sizes) for sizes in shapes.values()]).tolist()
+        self.shape = shape
+        self.flat: Floats = aligned_zeros(ends[-1]) if flat is None else flat
+        self.starts = dict(zip(shapes, [0, *ends], strict=False))
+        self.tensors = {
+            name: self.flat[self.starts[name] : end].reshape(shapes[name])
+            for name, end in zip(shapes, ends, strict=True)
+        }
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.tensors[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Network, (self.shape, self.flat)
+
+    @classmethod
+    def random(cls, shape: Shape, random: np.random.Generator, embedding_scale: float) -> "Network":
+        network = cls(shape)
+        inputs = sum(group.slots * group.dim for group in shape.groups)
+
+        def fill(view: Array, deviation: float) -> None:
+            view[...] = random.standard_normal(view.shape, np.float32) * deviation
+
+        fill(network["output"][:, : shape.hidden], 0.5 * shape.hidden**-0.5)
+        for g, group in enumerate(shape.groups):
+            fill(network[f"weights{g}"][:, : group.dim, : shape.hidden], 2 * inputs**-0.5)
+            fill(network[f"projection{g}"][: group.pretrained, : group.dim], max(group.pretrained, 1) ** -0.5)
+            fill(network[f"embeddings{g}"][:, : group.dim], embedding_scale)
+        return network
+
+    def inherit(self, old: "Network", rows: list[Ints], class_rows: Ints, classes: Ints) -> None:
+        """Take over the weights of a network with fewer rows and classes; each map gives old entries' new places."""
+        moved = {"output": class_rows, "output_bias": classes} | {f"embeddings{g}": to for g, to in enumerate(rows)}
+        for name, tensor in old.tensors.items():
+            if name in moved:
+                self[name][moved[name]] = tensor[: len(moved[name])]
+            else:
+                self[name][...] = tensor
+
+    def metadata(self) -> dict[str, Any]:
+        return asdict(self.shape)
+
+    def stored_tensors(self, prefix: str) -> dict[str, Array]:
+        stored: dict[str, Array] = {}
+        for name, tensor in self.tensors.items():
+            stored |= float_tensors(f"{prefix}.{name}", tensor, "int8" if name.startswith("embed") else "float16")
+        return stored
+
+    def rounded(self) -> "Network":
+        """The weights as a saved file gives them back, so that saving changes no result."""
+        return self.from_container(Container("model", {}, self.stored_tensors("")), self.metadata(), "")
+
+    @classmethod
+    def from_container(cls, container: Container, metadata: dict[str, Any], prefix: str) -> "Network":
+        shape = Shape(**{**metadata, "groups": tuple(Group(**group) for group in metadata["groups"])})
+        # Read before allocating, so that the sizes in the metadata are known to be true.
+        stored = {name: container.floats(f"{prefix}.{name}", sizes) for name, sizes in shape.tensor_shapes().items()}
+        network = cls(shape)
+        for name, tensor in stored.items():
+            network[name][...] = tensor
+        if not np.isfinite(network.flat).all():
+            raise container.damaged(f"{prefix} has weights that are not numbers")
+        return network

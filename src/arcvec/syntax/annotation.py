@@ -1,0 +1,145 @@
+"""Running the tagger, the lemmatiser and the parser over tokenised text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from arcvec.errors import MAX_BEAM, require_choice, require_range
+from arcvec.formats.lexicon import COLUMNS, Lexicon
+from arcvec.native.arrays import Ints, offsets_of, ranges
+from arcvec.syntax.parser.beam import Parses
+from arcvec.syntax.parser.confidence import confidences
+from arcvec.syntax.parser.model import Parser
+from arcvec.syntax.stages import Stages
+from arcvec.syntax.tags import TAG_COLUMNS, TagTypes
+from arcvec.syntax.words import WordTypes
+from arcvec.text.document import Document, EmptyNodes
+from arcvec.text.misc import map_values, without_attribute
+from arcvec.text.pieces import select_sentences
+from arcvec.text.strings import Column
+
+Keep = str | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a caller wants beyond the default."""
+
+    keep: tuple[str, ...] = ()
+    beam: int | None = None
+    confidence: bool = False
+
+    @classmethod
+    def of(cls, keep: Keep, beam: int | None, confidence: bool) -> "Request":
+        columns = column_names(keep)
+        for column in columns:
+            require_choice("keep", column, COLUMNS)
+        if beam is not None:
+            require_range("beam", beam, 1, MAX_BEAM)
+        return cls(columns, beam, confidence)
+
+
+def column_names(names: Keep) -> tuple[str, ...]:
+    """From a list, or from a string with commas."""
+    return tuple(name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names) if name)
+
+
+def annotate(stages: Stages, lexicon: Lexicon | None, pieces: Sequence[Document], request: Request) -> list[Document]:
+    """Several pieces go through together, which saves time and changes no result."""
+    rows = offsets_of(np.array([piece.word_count for piece in pieces])).tolist()
+    if not rows[-1]:
+        return list(pieces)
+    bounds = np.concatenate([[0], *(piece.bounds[1:] + row for piece, row in zip(pieces, rows, strict=False))])
+    bounds = bounds.astype(np.int32)
+    columns, words, tags = _tag(stages, lexicon, pieces, bounds, request.keep)
+    arcs = _attach(stages.parser, words, tags, bounds, request)
+    return [_with(piece, columns | arcs, slice(rows[i], rows[i + 1])) for i, piece in enumerate(pieces)]
+
+
+def best_parses(
+    stages: Stages, parser: Parser, lexicon: Lexicon | None, piece: Document, request: Request, count: int
+) -> tuple[Document, list[int], list[float]]:
+    """Each sentence repeated with up to `count` different trees, best first; with each one's rank and score."""
+    if not piece.word_count:
+        return piece, [], []
+    columns, words, tags = _tag(stages, lexicon, [piece], piece.bounds, request.keep)
+    # With swaps, several derivations may give one tree, so the beam needs room to spare.
+    width = max(request.beam or min(max(parser.beam, 2 * count), MAX_BEAM), count)
+    parses = parser.search(words, tags, piece.bounds, width, width)
+    sentences, derivations, ranks = [], [], []
+    for s in range(piece.sentence_count):
+        rows = slice(piece.bounds[s], piece.bounds[s + 1])
+        trees: dict[bytes, int] = {}
+        for found in np.flatnonzero(np.isfinite(parses.scores[:, s])).tolist():
+            trees.setdefault(parses.heads[found, rows].tobytes() + parses.labels[found, rows].tobytes(), found)
+        kept = list(trees.values())[:count]
+        sentences += [s] * len(kept)
+        derivations += kept
+        ranks += range(1, len(kept) + 1)
+    lengths = np.diff(piece.bounds)[sentences]
+    cells = np.repeat(derivations, lengths), ranges(piece.bounds[sentences], lengths)
+    scores = parses.scores[derivations, sentences]
+    chosen = Parses(parses.heads[cells][None], parses.labels[cells][None], parses.doubt[cells][None], scores[None])
+    repeated = select_sentences(_with(piece, columns, slice(None)), sentences)
+    return replace(repeated, **_arcs(parser, chosen, repeated.bounds, request.confidence)), ranks, scores.tolist()
+
+
+def _tag(
+    stages: Stages, lexicon: Lexicon | None, pieces: Sequence[Document], bounds: Ints, keep: Sequence[str]
+) -> tuple[dict[str, Any], WordTypes, TagTypes]:
+    """The lemma and tag columns to write, and what the parser is to see."""
+    forms = Column.concatenate([piece.form for piece in pieces])
+    words, nothing = stages.words.types(forms), Column.missing(len(forms))
+    given = (
+        {name: map_values(forms, values.get) for name, values in lexicon.values.items() if values} if lexicon else {}
+    )
+    kept = {name: Column.concatenate([getattr(piece, name) for piece in pieces]) for name in keep}
+    given |= kept
+    known = [given.get(name, nothing) for name in TAG_COLUMNS]
+    steered = any(name in given for name in TAG_COLUMNS)
+    if stages.tagger:
+        guessed, tags = stages.tagger(words, bounds, known if steered else None)
+        known = [_overlay(*pair) for pair in zip(guessed, known, strict=True)]
+        if "feats" in kept:  # Where the UPOS was given too, no features means none, not unknown.
+            gaps = given.get("upos", nothing).ids < 0
+            known[-1] = Column(np.where(gaps | (kept["feats"].ids >= 0), known[-1].ids, -1), known[-1].strings)
+    if steered or not stages.tagger:
+        tags = TagTypes.of(known)
+    lemmas = stages.lemmatizer(forms, words, tags) if stages.lemmatizer and "lemma" not in kept else nothing
+    columns = dict(zip(TAG_COLUMNS, known, strict=True)) | {"lemma": _overlay(lemmas, given.get("lemma", nothing))}
+    return columns | kept, words, tags
+
+
+def _overlay(under: Column, over: Column) -> Column:
+    if not len(over.strings):
+        return under
+    return Column.concatenate([under, over]).take(np.arange(len(under)) + len(under) * (over.ids >= 0))
+
+
+def _attach(parser: Parser | None, words: WordTypes, tags: TagTypes, bounds: Ints, request: Request) -> dict[str, Any]:
+    if parser is None:
+        return {"head": np.full(bounds[-1], -1, np.int32), "deprel": Column.missing(bounds[-1])}
+    width = request.beam or parser.beam
+    if width > 1 or request.confidence:
+        return _arcs(parser, parser.search(words, tags, bounds, width), bounds, request.confidence)
+    heads, labels = parser.parse_greedily(words, tags, bounds)
+    return {"head": heads, "deprel": Column(labels, parser.scheme.label_strings)}
+
+
+def _arcs(parser: Parser, parses: Parses, bounds: Ints, confidence: bool) -> dict[str, Any]:
+    arcs = {"head": parses.heads[0], "deprel": Column(parses.labels[0], parser.scheme.label_strings)}
+    return arcs | ({"confidence": confidences(parser.calibration, parses, bounds)} if confidence else {})
+
+
+def _with(piece: Document, columns: dict[str, Any], rows: slice) -> Document:
+    """The piece with its share of the new columns, and without what described its old tree."""
+    changes = {name: value.take(rows) if isinstance(value, Column) else value[rows] for name, value in columns.items()}
+    stale = {"deps": Column.missing(piece.word_count), "empty_nodes": _NO_EMPTY_NODES, "confidence": None}
+    if b"Confidence=" in piece.misc.strings.data.tobytes():
+        stale["misc"] = without_attribute(piece.misc, "Confidence")
+    return replace(piece, **(stale | changes))
+
+
+_NO_EMPTY_NODES = EmptyNodes()

@@ -1,0 +1,1 @@
+"""The transition-based parser: one implementation behind every preset."""

@@ -1,0 +1,97 @@
+"""The settings of training, and the presets that name them."""
+
+from dataclasses import dataclass, replace
+
+from arcvec.errors import MAX_BEAM, MAX_DIM, SettingError, require_choice, require_range
+
+
+@dataclass(frozen=True)
+class TaggerSettings:
+    dim: int = 64
+    hidden: int = 192
+    epochs: int = 16
+    learning_rate: float = 0.003
+    dropout: float = 0.3
+    input_dropout: float = 0.3
+    word_dropout: float = 2.0
+    history_dropout: float = 0.3
+    weight_decay: float = 0.05
+
+
+@dataclass(frozen=True)
+class ParserSettings:
+    """The defaults are the `fast` preset."""
+
+    features: str = "extended"
+    tags: tuple[str, ...] = ("upos", "xpos", "feats")
+    dim: int | None = 64  # Of a word; None takes the pre-trained vectors' size, or 50 without any
+    tag_dim: int | None = 32  # Of a tag or label; None means the same as `dim`
+    hidden: int = 256
+    activation: str = "relu"
+    adapt_vectors: bool = True  # Standardise the pre-trained vectors and learn a projection of them
+    transitions: str = "swap"
+    oracle: str = "dynamic"
+    sharpness: float = 0.75  # Exploring draws transitions by their probability to this power
+    beam: int = 1
+
+    epochs: int = 30
+    patience: int = 8
+    batch: int = 512
+    optimizer: str = "adam"
+    learning_rate: float = 0.003
+    weight_decay: float = 0.05
+    dropout: float = 0.3
+    input_dropout: float = 0.3
+    word_dropout: float = 2.0  # A row seen n times is left out with probability word_dropout / (word_dropout + n).
+
+    def __post_init__(self) -> None:
+        require_choice("features", self.features, ("chen-manning", "extended"))
+        require_choice("activation", self.activation, ("relu", "tanh", "cube"))
+        require_choice("transitions", self.transitions, ("projective", "swap"))
+        require_choice("oracle", self.oracle, ("static", "dynamic", "search"))
+        require_choice("optimizer", self.optimizer, ("adam", "adagrad"))
+        if not self.tags:
+            raise SettingError("tags must name at least one of upos, xpos, feats")
+        for column in self.tags:
+            require_choice("tags", column, ("upos", "xpos", "feats"))
+        if self.dim is not None:
+            require_range("dim", self.dim, 1, MAX_DIM)
+        require_range("hidden", self.hidden, 1, MAX_DIM)
+        require_range("beam", self.beam, 1, MAX_BEAM)
+        require_range("epochs", self.epochs, 1)
+        require_range("patience", self.patience, 1)
+        require_range("learning_rate", self.learning_rate, 1e-9, 10)
+        require_range("dropout", self.dropout, 0, 0.95)
+
+
+_CHEN_MANNING = ParserSettings(
+    features="chen-manning",
+    tags=("upos",),
+    dim=None,
+    tag_dim=None,
+    hidden=400,
+    activation="cube",
+    adapt_vectors=False,
+    transitions="projective",
+    oracle="static",
+    epochs=20,
+    learning_rate=0.001,
+    dropout=0.5,
+)
+_PARSITO = replace(
+    _CHEN_MANNING,
+    tags=("upos", "feats"),
+    tag_dim=20,
+    hidden=200,
+    activation="tanh",
+    transitions="swap",
+    oracle="search",
+    learning_rate=0.003,
+    dropout=0.2,
+)
+PRESETS = {
+    "fast": ParserSettings(),
+    "chen-manning": _CHEN_MANNING,
+    "parsito": _PARSITO,
+    "udpipe": replace(_PARSITO, beam=5),
+}

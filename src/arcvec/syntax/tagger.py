@@ -1,0 +1,149 @@
+"""The window tagger. From left to right it picks a word's UPOS, then one of the whole tags seen with that UPOS."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from arcvec.formats.container import Container
+from arcvec.native.arrays import Array, Floats, Ints, offsets_of
+from arcvec.native.casts import signed
+from arcvec.native.jit import inline, kernel
+from arcvec.nn.network import Items, Network
+from arcvec.nn.scoring import Scratch, best_class, compute_hidden, new_scratch, score_classes
+from arcvec.nn.tables import Precomputer, Tables
+from arcvec.syntax.tags import TAG_COLUMNS, Tag, TagParts, TagTypes, tag_key
+from arcvec.syntax.words import WordIndex, WordTypes
+from arcvec.text.strings import Column
+
+REACH = 3  # Words seen on each side
+WINDOW = 2 * REACH + 1
+HISTORY = 2  # Earlier tags seen
+CACHE_BYTES = 48 << 20
+_ANY = -1
+
+
+class Tagset:
+    """The network's classes: first the whole tags, grouped by UPOS, then the UPOS values."""
+
+    def __init__(self, tags: Sequence[Tag], parts: TagParts) -> None:
+        self.tags = sorted(set(tags), key=lambda tag: [value or "" for value in tag])
+        self.parts = parts.extended(self.tags)
+        self.columns = [Column.of(tag[i] for tag in self.tags) for i in range(len(TAG_COLUMNS))]
+        upos = list(dict.fromkeys(tag[0] for tag in self.tags))
+        self.upos_of = np.array([upos.index(tag[0]) for tag in self.tags], np.int32)
+        self.upos_bounds = offsets_of(np.bincount(self.upos_of)).astype(np.int32)
+        self.classes: list[Tag] = [*self.tags, *((value,) for value in upos)]
+        self.items = Items(self.parts.bags(self.tags), None, np.array([*map(tag_key, self.tags)], np.uint64))
+
+    @cached_property
+    def class_bags(self) -> Ints:
+        """Output rows: one for each class, then one for each part."""
+        shared = np.full((len(self.classes), self.items.bags.shape[1]), -1, np.int32)
+        shared[: len(self.tags)] = np.where(self.items.bags < 0, -1, self.items.bags + len(self.classes))
+        return np.column_stack([np.arange(len(self.classes), dtype=np.int32), shared])
+
+
+class Tagger:
+    def __init__(self, tagset: Tagset, network: Network, cache_bytes: int = CACHE_BYTES) -> None:
+        self.tagset = tagset
+        self.network = network
+        self._precomputer = Precomputer(network, tagset.class_bags, cache_bytes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tagger, (self.tagset, self.network)
+
+    def choose(self, words: WordTypes, bounds: Ints, given: Sequence[Column] | None = None) -> Ints:
+        """Each word's place in `tagset.tags`. Values in `given` (TAG_COLUMNS) are agreed with where a tag allows."""
+        tagset = self.tagset
+        wanted = np.full((0 if given is None else len(words.of_word), len(TAG_COLUMNS)), _ANY, np.int32)
+        for i, column in enumerate(given or ()):
+            wanted[:, i] = column.encode({value: k for k, value in enumerate(tagset.columns[i].strings)}, _ANY)
+        values = np.column_stack([column.ids for column in tagset.columns])
+        tables = self._precomputer.tables([words.items(self.network.shape.groups[0].rows), tagset.items])
+        choices = np.empty(len(words.of_word), np.int32)
+        _tag(tables, new_scratch(tables), words.of_word, bounds, tagset.upos_bounds, values, wanted, choices)
+        return choices
+
+    def __call__(
+        self, words: WordTypes, bounds: Ints, given: Sequence[Column] | None = None
+    ) -> tuple[list[Column], TagTypes]:
+        choices = self.choose(words, bounds, given)
+        return [column.take(choices) for column in self.tagset.columns], TagTypes.chosen(self.tagset.tags, choices)
+
+    def metadata(self) -> dict[str, Any]:
+        return {"tags": self.tagset.tags, "parts": self.tagset.parts.names, "network": self.network.metadata()}
+
+    def tensors(self, prefix: str) -> dict[str, Array]:
+        return self.network.stored_tensors(prefix)
+
+    @classmethod
+    def from_container(cls, container: Container, metadata: dict[str, Any], prefix: str, words: WordIndex) -> "Tagger":
+        tagset = Tagset([tuple(tag) for tag in metadata["tags"]], TagParts(TAG_COLUMNS, metadata["parts"]))
+        network = Network.from_container(container, metadata["network"], prefix)
+        shape = network.shape
+        groups = [(group.slots, group.pretrained) for group in shape.groups]
+        classes, parts = len(tagset.classes), len(tagset.parts)
+        if (
+            not tagset.tags
+            or groups != [(WINDOW, words.pretrained_dim), (HISTORY, 0)]
+            or (shape.classes, shape.class_rows, shape.groups[1].rows) != (classes, classes + parts, parts)
+        ):
+            raise container.damaged("the tagger's network does not fit its tags")
+        return cls(tagset, network)
+
+
+@inline
+def fill_features(words: Ints, tags: Ints, start: int, end: int, word: int, features: Ints) -> None:
+    """The example for one word of the sentence start:end."""
+    for k in range(WINDOW):
+        at = word - REACH + k
+        features[k] = words[at] if start <= at < end else -1
+    for k in range(HISTORY):
+        features[WINDOW + k] = tags[word - 1 - k] if word - 1 - k >= start else -1
+
+
+@kernel
+def _tag(
+    tables: Tables,
+    scratch: Scratch,
+    words: Ints,
+    bounds: Ints,
+    upos_bounds: Ints,
+    values: Ints,
+    wanted: Ints,
+    tags: Ints,
+) -> None:
+    tag_count, classes = len(values), len(values) + len(upos_bounds) - 1
+    for s in range(len(bounds) - 1):
+        for word in range(bounds[s], bounds[s + 1]):
+            fill_features(words, tags, bounds[s], bounds[s + 1], word, scratch.features)
+            active = compute_hidden(tables, scratch)
+            if len(wanted) and max(wanted[word, 0], wanted[word, 1], wanted[word, 2]) != _ANY:
+                score_classes(tables, scratch, active, signed(0), classes)
+                tags[word] = _best_agreeing(scratch.scores, upos_bounds, values, wanted[word])
+                continue
+            score_classes(tables, scratch, active, tag_count, classes)
+            upos = best_class(scratch.scores, tag_count, classes) - tag_count
+            low, high = signed(upos_bounds[upos]), signed(upos_bounds[upos + 1])
+            if high - low > 1:
+                score_classes(tables, scratch, active, low, high)
+            tags[word] = best_class(scratch.scores, low, high)
+
+
+@inline
+def _best_agreeing(scores: Floats, upos_bounds: Ints, values: Ints, wanted: Ints) -> int:
+    """The likeliest of the tags that agree best with `wanted`; UPOS weighs most."""
+    best, best_score = 0, -1e30
+    for upos in range(len(upos_bounds) - 1):
+        low, high = signed(upos_bounds[upos]), signed(upos_bounds[upos + 1])
+        base = scores[len(values) + upos] - scores[best_class(scores, low, high)]
+        for tag in range(low, high):
+            score = np.float64(base + scores[tag])
+            for i in range(len(wanted)):
+                if wanted[i] != _ANY and wanted[i] != values[tag, i]:
+                    score -= 1e6 / 4**i
+            if score > best_score:
+                best, best_score = tag, score
+    return best

@@ -1,0 +1,142 @@
+"""Training every stage that a treebank has annotation for."""
+
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from arcvec.errors import InputError, warn
+from arcvec.formats.container import read_container, write_container
+from arcvec.native.arrays import Bools, offsets_of
+from arcvec.native.threads import single_threaded_blas
+from arcvec.nn.training import Run
+from arcvec.syntax.lemmatizer_training import train_lemmatizer
+from arcvec.syntax.parser.model import Parser
+from arcvec.syntax.parser.training import Trees, train_parser
+from arcvec.syntax.settings import ParserSettings, TaggerSettings
+from arcvec.syntax.stages import Stages
+from arcvec.syntax.tagger import Tagger
+from arcvec.syntax.tagger_training import FOLDS, TaggerTrainer, tags_of
+from arcvec.syntax.tags import TagTypes
+from arcvec.syntax.tokenizer import Tokenizer, train_tokenizer
+from arcvec.text.document import Document
+from arcvec.text.pieces import select_sentences
+from arcvec.text.trees import has_heads, root_counts, sentence_error
+
+
+@dataclass(frozen=True)
+class Plan:
+    tagger: TaggerSettings
+    parser: ParserSettings
+    gold_tags: bool
+
+
+def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run: Run, threads: int) -> Stages:
+    """Go on from `start`, whose stages stay as they are where the treebank has nothing to teach them.
+
+    Stages run side by side, but each on one thread, so the result does not depend on `threads`.
+    """
+    usable, scorable = _usable_trees(train, dev)
+    gold = tags_of(train)
+    has_tags, has_lemmas = any(map(any, gold.tags)), not train.lemma.is_empty
+    if not (has_tags or has_lemmas or usable.any()):
+        raise InputError.at(train.source or "the treebank", None, "it has no tags, lemmas or trees to learn from")
+    words = start.words.extended(train.form)
+    trainer = TaggerTrainer(train, words, plan.tagger, run, start.tagger) if has_tags else None
+
+    def parser_stage(tagger: "Future[Tagger | None]", folds: list[Future[Any]]) -> Parser | None:
+        if not usable.any():
+            return start.parser
+        tags, dev_tags = gold, tags_of(dev)
+        if not plan.gold_tags and (final := tagger.result()):
+            dev_tags = final(words.types(dev.form), dev.bounds)[1]
+            if trainer:
+                tags = TagTypes.chosen(trainer.tagset.tags, np.concatenate([fold.result() for fold in folds]))
+            else:
+                tags = final(words.types(train.form), train.bounds)[1]
+        trees = _trees(train, tags, usable)
+        checked = _trees(dev, dev_tags, scorable) if scorable.any() else trees
+        return train_parser(trees, checked, words, plan.parser, run, start.parser)
+
+    def lemmatizer_stage() -> Any:
+        return (
+            train_lemmatizer(train, words.types(train.form), gold, start.lemmatizer) if has_lemmas else start.lemmatizer
+        )
+
+    # In this order a job waits only for those before it, and the long parser starts as early as it can.
+    with single_threaded_blas(), _Jobs(run, threads) as jobs:
+        tagger = jobs.add(partial(trainer.train, dev) if trainer else lambda: start.tagger)
+        jackknifed = trainer if usable.any() and not plan.gold_tags else None
+        folds = [jobs.add(partial(jackknifed.jackknife, fold)) for fold in range(FOLDS)] if jackknifed else []
+        parser = jobs.add(partial(parser_stage, tagger, folds))
+        tokenizer = jobs.add(partial(_tokenizer_stage, train, dev, start.tokenizer, run))
+        lemmatizer = jobs.add(lemmatizer_stage)
+    return Stages(words, tokenizer.result(), tagger.result(), lemmatizer.result(), parser.result())
+
+
+class _Jobs:
+    """A pool that, on leaving, waits for every job; the first failure or an interrupt stops them all."""
+
+    def __init__(self, run: Run, threads: int) -> None:
+        self._run, self._pool = run, ThreadPoolExecutor(threads, "arcvec")
+        self._futures: list[Future[Any]] = []
+
+    def add(self, job: Callable[[], Any]) -> Future[Any]:
+        self._futures.append(self._pool.submit(job))
+        return self._futures[-1]
+
+    def __enter__(self) -> "_Jobs":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            for future in wait(self._futures, return_when=FIRST_EXCEPTION).done if failure is None else ():
+                future.result()
+        finally:
+            self._run.cancelled.set()
+            self._pool.shutdown(cancel_futures=True)
+
+
+def _usable_trees(train: Document, dev: Document) -> tuple[Bools, Bools]:
+    """The training sentences that the parser can learn from, and the dev sentences that it can be scored on."""
+    usable, scorable = (has_heads(doc) & _all_labelled(doc) for doc in (train, dev))
+    if usable.any() and not usable.all():
+        cause = f"{(~usable).sum()} sentences, from this one on, lack heads or labels; the parser skips them"
+        warn(str(sentence_error(train, int(np.argmin(usable)), cause)))
+    for document, fate in ((train, "the parser skips it"), (dev, "it is scored as given")):
+        several = np.flatnonzero(root_counts(document) > 1)
+        if len(several):
+            others = f", like {len(several) - 1} more" if len(several) > 1 else ""
+            warn(str(sentence_error(document, int(several[0]), f"this sentence has several roots; {fate}{others}")))
+    if usable.any() and not scorable.any():
+        warn("the dev set has no trees, so the parser's best epoch is chosen on the training set")
+    return usable & (root_counts(train) == 1), scorable
+
+
+def _all_labelled(document: Document) -> Bools:
+    complete: Bools = np.diff(offsets_of(document.deprel.ids < 0)[document.bounds]) == 0
+    return complete
+
+
+def _trees(document: Document, tags: TagTypes, chosen: Bools) -> Trees:
+    of_word = tags.of_word[np.repeat(chosen, np.diff(document.bounds))]
+    return Trees(select_sentences(document, chosen), TagTypes.chosen(tags.tags, of_word))
+
+
+def _tokenizer_stage(train: Document, dev: Document, initial: Tokenizer | None, run: Run) -> Tokenizer | None:
+    checkpoint = run.checkpoint("tokenizer")
+    if checkpoint and checkpoint.exists():
+        saved = read_container(checkpoint, "checkpoint")
+        with saved.checking():
+            return Tokenizer.from_container(saved, saved.metadata["tokenizer"], "tokenizer")
+    tokenizer = train_tokenizer(train, dev, seed=run.seed, initial=initial)
+    if tokenizer is None:
+        fallback = "keeps the tokeniser that it had" if initial else "will split text by general rules"
+        warn(f"the treebank has no '# text' lines to learn tokens from, so the model {fallback}")
+        return initial
+    if checkpoint:
+        write_container(checkpoint, "checkpoint", {"tokenizer": tokenizer.metadata()}, tokenizer.tensors("tokenizer"))
+    return tokenizer

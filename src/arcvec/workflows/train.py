@@ -1,0 +1,240 @@
+"""Training a model from a treebank."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arcvec import progress as progress_display
+from arcvec.errors import InputError, SettingError, require_choice, require_range, warn
+from arcvec.evaluation.conll import conll_scores
+from arcvec.formats.output import check_output, open_output
+from arcvec.formats.sources import PathLike
+from arcvec.formats.treebank import Treebanks, read_treebank, treebank_files
+from arcvec.native.threads import thread_count
+from arcvec.nn.training import Run
+from arcvec.syntax.annotation import Keep, column_names
+from arcvec.syntax.pipeline import Pipeline, load
+from arcvec.syntax.settings import PRESETS, ParserSettings, TaggerSettings
+from arcvec.syntax.stages import Stages
+from arcvec.syntax.tags import TAG_COLUMNS
+from arcvec.syntax.training import Plan, train_stages
+from arcvec.syntax.words import Pretrained, WordIndex
+from arcvec.text.document import Document
+from arcvec.text.pieces import select_sentences
+from arcvec.vectors.loading import load_vectors
+from arcvec.vectors.vectors import Vectors
+
+_SHAPING = ("dim", "hidden", "activation", "tags", "features")
+_HELD_OUT_SHARE, _MOST_HELD_OUT, _HELD_OUT_RUNS = 0.1, 2000, 20
+_CONTINUING_RATE = 0.3
+
+
+def train(
+    treebank: Treebanks,
+    *,
+    dev: Treebanks | None = None,
+    output: PathLike | None = None,
+    preset: str | None = None,
+    vectors: PathLike | Vectors | None = None,
+    init: PathLike | Pipeline | None = None,
+    gold_tags: bool = False,
+    epochs: int | None = None,
+    patience: int | None = None,
+    dim: int | None = None,
+    hidden: int | None = None,
+    activation: str | None = None,
+    features: str | None = None,
+    tags: Keep | None = None,
+    transitions: str | None = None,
+    oracle: str | None = None,
+    beam: int | None = None,
+    optimizer: str | None = None,
+    learning_rate: float | None = None,
+    dropout: float | None = None,
+    credit: str | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    encoding: str = "utf-8",
+    on_error: str = "stop",
+    threads: int | None = None,
+    progress: bool = False,
+) -> Pipeline:
+    """Train every stage that the treebank has annotation for. A setting left as None is the preset's.
+
+    With `output`, the model is saved there, and a checkpoint beside it lets `resume` go on after an interruption.
+    """
+    chosen = {"epochs": epochs, "patience": patience, "dim": dim, "hidden": hidden, "activation": activation}
+    chosen |= {"features": features, "transitions": transitions, "oracle": oracle, "beam": beam}
+    options: dict[str, Any] = chosen | {"optimizer": optimizer, "learning_rate": learning_rate, "dropout": dropout}
+    options["tags"] = None if tags is None else column_names(tags)
+    options = {name: value for name, value in options.items() if value is not None}
+    workers = thread_count(threads)
+    require_range("seed", seed, 0)
+    if output == "-" or (resume and output is None):
+        raise SettingError("a model needs an output file" if output else "resume needs the interrupted run's output")
+    if init is not None and (fixed := [*options.keys() & _SHAPING, *(["vectors"] * (vectors is not None))]):
+        raise SettingError(f"init keeps the model's network and vectors, so {min(fixed)} cannot be given with it")
+
+    with progress_display.showing(progress):
+        initial = init if init is None or isinstance(init, Pipeline) else load(init)
+        preset, plan = _plan(preset, options, gold_tags, initial)
+        train_sources, dev_sources = _sources(treebank, dev)
+        if output is not None:
+            check_output(output, [p for p in (*train_sources, *dev_sources, vectors, init) if isinstance(p, PathLike)])
+        train_set = read_treebank(train_sources, encoding=encoding, on_error=on_error)
+        dev_set = read_treebank(dev_sources, encoding=encoding, on_error=on_error) if dev_sources else None
+        for document in (train_set, dev_set):
+            if document is not None and not document.word_count:
+                raise InputError.at(document.source or "the treebank", None, "it has no sentences")
+        train_set, dev_set = _hold_out(train_set) if dev_set is None else (train_set, dev_set)
+
+        about: dict[str, Any] = {"settings": {"preset": preset, "gold_tags": gold_tags, "seed": seed}}
+        about["settings"] |= asdict(plan.parser) | {"tagger": asdict(plan.tagger)}
+        about["data"] = {"files": [Path(p).name for p in train_sources if isinstance(p, PathLike)]}
+        about["data"] |= {"sentences": train_set.sentence_count, "words": train_set.word_count}
+        start, inherited = _start(vectors, initial, plan.parser)
+        about |= inherited | {"credit": " ".join(filter(None, [credit, inherited.get("credit")])) or None}
+        with _checkpoints(output, resume, _fingerprint(about, start, train_set, dev_set)) as folder:
+            stages = train_stages(train_set, dev_set, start, plan, Run(seed, folder), workers)
+            pipeline = Pipeline(stages, json.loads(json.dumps(about)))
+            pipeline.metadata["dev_scores"] = _dev_scores(pipeline, dev_set, gold_tags)
+            if output is not None:
+                pipeline.save(output)
+    return pipeline
+
+
+def _plan(preset: str | None, options: dict[str, Any], gold_tags: bool, initial: Pipeline | None) -> tuple[str, Plan]:
+    saved = initial.metadata.get("settings", {}) if initial else {}
+    if initial and preset not in (None, saved.get("preset")):
+        raise SettingError(f"init keeps the model's preset, which is {saved.get('preset')}")
+    preset = preset or saved.get("preset", "fast")
+    require_choice("preset", preset, PRESETS)
+    parser, tagger = PRESETS[preset], TaggerSettings()
+    if initial:
+        kept = {name: saved[name] for name in (*_SHAPING, "transitions", "oracle", "beam") if name in saved}
+        parser = replace(parser, **kept, learning_rate=parser.learning_rate * _CONTINUING_RATE)
+        tagger = replace(tagger, learning_rate=tagger.learning_rate * _CONTINUING_RATE)
+    parser = replace(parser, **options)
+    return preset, Plan(replace(tagger, epochs=min(tagger.epochs, parser.epochs)), parser, gold_tags)
+
+
+def _sources(treebank: Treebanks, dev: Treebanks | None) -> tuple[list[Any], list[Any]]:
+    """Files and Documents for training and for dev; a training folder brings its dev files."""
+
+    def listed(sources: Treebanks) -> list[Any]:
+        return [sources] if isinstance(sources, str | os.PathLike | Document) else list(sources)
+
+    training: list[Any] = []
+    found: list[Any] = []
+    for source in listed(treebank):
+        files, dev_files = ([source], []) if isinstance(source, Document) else treebank_files(source)
+        training += files
+        found += dev_files
+    if not training:
+        raise InputError("no treebank was given")
+    if dev is None:
+        return training, found
+    named = [
+        file
+        for source in listed(dev)
+        for file in (
+            [source] if isinstance(source, Document) else treebank_files(source)[1] or treebank_files(source)[0]
+        )
+    ]
+    return [file for file in training if file not in named] or training, named
+
+
+def _hold_out(treebank: Document) -> tuple[Document, Document]:
+    """Runs of sentences from all over the treebank, since its parts may differ in genre."""
+    count = treebank.sentence_count
+    held = min(int(count * _HELD_OUT_SHARE), _MOST_HELD_OUT)
+    if not held:
+        warn(f"{count} sentences are too few to hold a dev set out, so the dev scores are from the training set")
+        return treebank, treebank
+    runs = np.array_split(np.arange(count), min(_HELD_OUT_RUNS, held))
+    is_dev = np.isin(np.arange(count), np.concatenate([run[-(held // len(runs)) :] for run in runs]))
+    progress_display.note(f"No dev set was given: {is_dev.sum():,} of the {count:,} sentences are held out.")
+    return select_sentences(treebank, ~is_dev), select_sentences(treebank, is_dev)
+
+
+def _start(
+    vectors: PathLike | Vectors | None, initial: Pipeline | None, settings: ParserSettings
+) -> tuple[Stages, dict[str, Any]]:
+    """What training starts from, and the metadata that comes with it."""
+    if initial:
+        about = initial.metadata
+        earlier = [*about.get("earlier_data", []), about.get("data")]
+        return initial.stages, {"vectors": about.get("vectors"), "credit": about.get("credit"), "earlier_data": earlier}
+    if vectors is None:
+        return Stages(WordIndex.empty(None)), {}
+    loaded = vectors if isinstance(vectors, Vectors) else load_vectors(vectors)
+    if not len(loaded) or not np.isfinite(loaded.matrix).all():
+        raise InputError.at(vectors, None, "these vectors are empty, or have values that are not numbers")
+    described = {"method": loaded.metadata.get("method"), "words": len(loaded), "dim": loaded.dim}
+    described["normalization"] = asdict(loaded.normalization) if loaded.normalization else None
+    start = Stages(WordIndex.empty(Pretrained.of(loaded, settings.adapt_vectors)))
+    return start, {"vectors": described, "credit": loaded.metadata.get("credit")}
+
+
+def _fingerprint(about: dict[str, Any], start: Stages, *treebanks: Document) -> str:
+    digest = hashlib.sha256(json.dumps(about["settings"], sort_keys=True).encode())
+    for tensor in start.tensors().values():
+        digest.update(tensor.tobytes())
+    for treebank in treebanks:
+        digest.update(treebank.to_conllu().encode())
+    return digest.hexdigest()
+
+
+@contextmanager
+def _checkpoints(output: PathLike | None, resume: bool, fingerprint: str) -> Iterator[Path | None]:
+    """A folder that outlives a failure, and whose files are used only by a run of the same data and settings."""
+    if output is None:
+        yield None
+        return
+    folder = Path(f"{output}.checkpoint")
+    marker = folder / "run.txt"
+
+    def clear() -> None:
+        for file in [*folder.glob("*.arcvec"), *folder.glob(".*.partial"), marker]:
+            file.unlink(missing_ok=True)
+
+    if resume and marker.exists():
+        if marker.read_bytes() != fingerprint.encode():
+            raise InputError.at(folder, None, "it is from other data or settings; repeat those, or leave out --resume")
+    else:
+        if resume:
+            warn(f"{folder}: there is no checkpoint, so training starts from the beginning")
+        folder.mkdir(exist_ok=True)
+        clear()
+        with open_output(marker) as stream:
+            stream.write(fingerprint.encode())
+    try:
+        yield folder
+    except BaseException:
+        if not any(folder.glob("*.arcvec")):
+            clear()
+        raise
+    else:
+        clear()
+    finally:
+        with suppress(OSError):  # Not empty
+            folder.rmdir()
+
+
+def _dev_scores(pipeline: Pipeline, dev: Document, gold_tags: bool) -> dict[str, Any]:
+    parsed = pipeline(dev, keep=TAG_COLUMNS if gold_tags else ())
+    scores = {name: round(score["f1"], 2) for name, score in conll_scores(dev, parsed).items()}
+    stages = pipeline.stages
+    shown = ["UPOS", "XPOS", "UFeats"] * (bool(stages.tagger) and not gold_tags)
+    shown += ["Lemmas"] * bool(stages.lemmatizer) + ["UAS", "LAS"] * bool(stages.parser)
+    given = "gold words and tags" if gold_tags else "gold words"
+    progress_display.note(f"dev, from {given}: {', '.join(f'{name} {scores[name]:.2f}' for name in shown)}")
+    tokens = stages.tokenizer.dev_scores if stages.tokenizer else {}
+    return {"from": given, **{name: scores[name] for name in shown}, **({"tokenizer": tokens} if tokens else {})}
