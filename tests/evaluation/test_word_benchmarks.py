@@ -48,6 +48,7 @@ def test_terms_may_have_spaces_and_quotation_marks(tmp_path):
         ("a\tb\t1\nc\td\tmuch\ne\tf\t2\n", "line 2: the rating 'much'"),
         ("a\tb\tNaN\nc\td\t1\ne\tf\t2\n", "line 1: the rating 'NaN'"),
         ("a\tb\t\nc\td\t1\ne\tf\t2\n", "line 1: the rating ''"),
+        ("x\ty\tscore\na\tb\tabout 3\nc\td\t1\ne\tf\t2\n", "line 2: the rating 'about 3'"),
         ("a\tb\t1\nc\t3\ne\tf\t2\n", "line 2: expected two words"),
         ("a,b,7,5\nc,d,3,25\n", "line 1: is 7,5 one number or two"),
         ("a b 1\nice cream cake 7\nc d 2\n", "line 2: more than two words"),

@@ -50,8 +50,8 @@ def test_look_up(full):
     assert "ÖL" not in arcvec.Vectors(full.words, full.matrix)
     full["öl"][:] = 0
     assert (full["öl"] == normal(3, 4)[1]).all()
-    with pytest.raises(KeyError, match=r"'öll' is not among.*it has 'öl'"):
-        full["öll"]
+    with pytest.raises(KeyError, match=r"'ÖL' is not among.*it has 'öl'"):
+        arcvec.Vectors(full.words, full.matrix)["ÖL"]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ _MAX_TITLE_LINES = 10
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _SCORE_NAME = re.compile(r"(?i)(?<![a-z])(score|label|mean|average|avg|gold|sim|similarity|relatedness)(?![a-z])")
 _NOT_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(sd|std|stdev|var|variance|id|index|rank)(?![a-z])")
-_NO_RATING = ("", "na", "n/a", "nan", "inf")
+_NOT_A_NAME = re.compile(r"(?i)|n/?a|nan|inf|[-#?\d].*")  # A missing or broken rating
 _RELPRON = re.compile(r"(SBJ|OBJ) \S+: ")
 
 Line = tuple[int, str]
@@ -56,7 +56,7 @@ def read_benchmark(path: PathLike, encoding: str = "utf-8") -> Benchmark:
     questions = sum(line.startswith(":") or _is_analogy(line.split()) for _, line in sample)
     if max(votes) > questions and 2 * max(votes) >= len(sample) - min(2, len(sample) - 1):
         # Terms with spaces can make white space look as good as the real separator, which therefore wins.
-        split = next(split for split, count in zip(splitters, votes, strict=True) if count >= 0.8 * max(votes))
+        split = next(split for split, count in zip(splitters, votes, strict=True) if 2 * count >= max(votes))
         return _read_pairs(name, [*sample, *lines], split, commas=split is splitters[2])
     if 2 * questions > len(sample):
         return _read_analogies(name, list(chain(sample, lines)))
@@ -75,6 +75,7 @@ def _split_at(mark: str, line: str) -> list[str]:
 
 
 def _number(field: str) -> float | None:
+    field = unicodedata.normalize("NFKC", field)
     value = float(field.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(field) else math.nan
     return value if math.isfinite(value) else None
 
@@ -110,16 +111,7 @@ def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]],
         raise InputError.at(name, rows[0][0], "cannot tell the two words from the rating; separate them by tabs")
     candidates = [column for column in numeric if column > words[1]] or numeric
 
-    def has_rating(fields: list[str]) -> bool:
-        return any(column < len(fields) and _number(fields[column]) is not None for column in candidates)
-
-    start = next(index for index, (_, fields) in enumerate(rows) if has_rating(fields))
-    if start > _MAX_TITLE_LINES:
-        raise InputError.at(name, rows[0][0], "expected two words and a rating")
-    header = rows[start - 1][1] if start and len(rows[start - 1][1]) > candidates[0] else []
-    if header and header[candidates[0]].lower() in _NO_RATING and len(header) > words[1] and header[words[1]]:
-        start, header = start - 1, []  # Not a header, but a pair without its rating.
-    rows = rows[start:]
+    header, rows = _split_header(name, rows, words[1], candidates, spaces=split is str.split)
     if commas:
         _refuse_split_decimals(name, rows, header, candidates[0])
     elif split is str.split:
@@ -135,6 +127,22 @@ def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]],
         items.append(tuple(fields[c] for c in words))
         ratings.append(rating)
     return Benchmark(name, items, ratings)
+
+
+def _split_header(
+    name: str, rows: list[Row], word: int, ratings: list[int], spaces: bool
+) -> tuple[list[str], list[Row]]:
+    """The header's fields, if any, and the rows of pairs. A broken first pair must not pass for a title or header."""
+    rated = (any(c < len(fields) and _number(fields[c]) is not None for c in ratings) for _, fields in rows)
+    start = next(index for index, has_rating in enumerate(rated) if has_rating)
+    if start > _MAX_TITLE_LINES:
+        raise InputError.at(name, rows[0][0], "expected two words and a rating")
+    full = [i for i, (_, fields) in enumerate(rows[:start]) if len(fields) > max(word, ratings[0]) and fields[word]]
+    if not full:
+        return [], rows[start:]
+    at = full[-1] if spaces else full[0]  # Between spaces, any title has many fields.
+    header = rows[at][1]
+    return ([], rows[at:]) if _NOT_A_NAME.fullmatch(header[ratings[0]]) else (header, rows[at + 1 :])
 
 
 def _rating_column(header: list[str], pairs: list[list[str]], candidates: list[int]) -> int:

@@ -105,7 +105,7 @@ def looks_like_vectors(start: bytes) -> bool:
     if len(lines) > 1 and _HEADER.fullmatch(lines[0]):
         return _trailing_numbers(lines[1][:-8] if len(lines[1]) > 2000 else lines[1], trim=True) > 0
     rows = lines[:-1] or lines  # The last may be cut.
-    return bool(rows) and all(_trailing_numbers(row, trim=True) > 1 for row in rows) and "." in text
+    return bool(rows) and all(_trailing_numbers(row, trim=True) > 1 for row in rows)
 
 
 def _is_binary(start: bytes) -> bool:
@@ -162,12 +162,12 @@ def _add_lines(table: _Table, block: list[Line]) -> None:
     for place, line in block:
         line = line.replace("\t", " ").rstrip(" \r")
         word, _, rest = line.partition(" ")
-        if not word or rest.count(" ") != table.dim - 1 or "  " in line:  # Spaces in the word, or uneven ones.
+        if not word or line.count(" ") != table.dim or "  " in line:  # Spaces in the word, or uneven ones.
             first, *fields = line.encode().rsplit(None, table.dim) or [b""]
             word, rest = first.strip().decode(), b" ".join(fields).decode()
-        if not rest or rest.count(" ") != table.dim - 1:
-            cause = f"expected a word and {table.dim} numbers, but {word[:60]!r} has {len(rest.split())}"
-            raise InputError.at(table.source, place, cause)
+            if len(fields) < table.dim:
+                cause = f"expected a word and {table.dim} numbers, but {word[:60]!r} has {len(fields)}"
+                raise InputError.at(table.source, place, cause)
         table.words.append(word)
         table.places.append(place)
         numbers.append(rest)

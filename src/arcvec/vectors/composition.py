@@ -34,7 +34,7 @@ def enhanced_sum(
         visits += [(there, here, step, depth + 1) for there, step in graph[here] if there not in seen]
         seen.update(there for there, _ in graph[here])
 
-    use_lemmas = vectors.metadata.get("settings", {}).get("lemmas", False)
+    use_lemmas = (vectors.metadata.get("settings") or {}).get("lemmas", False)
     sums: dict[int, Floats] = defaultdict(lambda: np.zeros(vectors.dim, np.float32))
     known = False
     for here, previous, step, depth in reversed(visits):  # From the leaves in, so that each matrix is applied once.

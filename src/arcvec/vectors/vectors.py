@@ -1,6 +1,5 @@
 """A set of word vectors and the questions that it answers. Nothing here loads Numba."""
 
-import difflib
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -236,7 +235,7 @@ class Vectors:
     def _row(self, word: str) -> int:
         row = self._find(word)
         if row < 0:
-            alike = difflib.get_close_matches(word, self.words[:50_000], 3, 0.75)
+            alike = sorted({word.lower(), word.title(), word.upper(), word.replace(" ", "_")} & self._index.keys())
             hint = f"; it has {', '.join(map(repr, alike))}" if alike else ""
             raise MissingWordError(f"{word!r} is not among the {len(self):,} words of {self._source}{hint}")
         return row

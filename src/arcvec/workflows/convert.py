@@ -3,7 +3,7 @@
 from typing import Any
 
 from arcvec import progress
-from arcvec.errors import InputError, SettingError, require_choice
+from arcvec.errors import SettingError, require_choice
 from arcvec.formats.output import check_output, open_output
 from arcvec.formats.sources import PathLike, input_files, plain_suffix, source_name, total_bytes
 from arcvec.formats.vector_writer import projector_words_path
@@ -36,15 +36,12 @@ def convert(
     wanted = output_format or plain_suffix(output).removeprefix(".")
     file = resolve(source)
     is_vectors = holds_arrays(file) if input_format == "auto" else False
-    if is_vectors is None:
+    if is_vectors is None or (not is_vectors and (output_format or wanted != "txt")):  # A .txt file may be either.
         is_vectors = wanted in VECTOR_FORMATS
     inputs = input_files(file)
     check_output(output, inputs)
 
     if not is_vectors:
-        if wanted in VECTOR_FORMATS and (output_format or wanted != "txt"):
-            cause = f"this is not a vector file, so it cannot become {wanted}; `arcvec embed` makes vectors from text"
-            raise InputError.at(source_name(source), None, cause)
         if (part, precision, max_words) != (None, "float32", None):
             raise SettingError(f"part, precision and max_words are for vectors, and {source_name(source)} holds none")
         output_format = output_format or ("text" if wanted == "txt" else None)
