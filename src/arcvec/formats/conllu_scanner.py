@@ -4,8 +4,8 @@ import numpy as np
 
 from arcvec.native.arrays import Bytes, Longs
 from arcvec.native.jit import inline, kernel
-from arcvec.text.characters import byte_at
-from arcvec.text.vocabulary import load_word
+from arcvec.text.characters import ZERO, byte_at
+from arcvec.text.vocabulary import first_marked_byte, load_word
 
 FIELDS = 10
 SHORTEST_LINE = 2 * FIELDS - 1
@@ -31,9 +31,8 @@ _FIELD_COUNT, _EMPTY_FIELD, _BAD_ID, _ID_ORDER, _BAD_RANGE, _BAD_NODE, _BAD_HEAD
     1, 10
 )
 
-_TAB, _NEWLINE, _SPACE, _HASH, _HYPHEN, _DOT, _ZERO, _BLANK = b"\t\n #-.0_"
+_TAB, _NEWLINE, _SPACE, _HASH, _HYPHEN, _DOT, _DIGIT_0, _BLANK = b"\t\n #-.0_"
 _ONES = np.uint64(0x0101010101010101)
-_HIGH_BITS = np.uint64(0x8080808080808080)
 
 
 @inline
@@ -41,13 +40,11 @@ def _field_end(data: Bytes, at: int) -> int:
     """The next tab or newline, of which there must be one."""
     while True:
         if at + 8 <= len(data):
-            word = load_word(data, at, 8)
-            small = (word - _ONES * np.uint64(_NEWLINE + 1)) & ~word & _HIGH_BITS
-            if small == 0:
-                at += 8
+            word = load_word(data, at, ZERO + 8)
+            plain = first_marked_byte((word - _ONES * np.uint64(_NEWLINE + 1)) & ~word)  # Up to a byte below 11
+            at += plain
+            if plain == 8:
                 continue
-            # The lowest set bit is in the first byte below 11; the product moves that byte's number to the top.
-            at += int((((small & (~small + np.uint64(1))) >> np.uint64(7)) * np.uint64(0x0001020304050607)) >> 56)
         if _TAB <= byte_at(data, at) <= _NEWLINE:
             return at
         at += 1
@@ -57,10 +54,10 @@ def _field_end(data: Bytes, at: int) -> int:
 def _number(data: Bytes, at: int) -> tuple[int, int]:
     """The value and the end of the digits at `at`. The value is -1 unless they are a plain small number."""
     start, value = at, 0
-    while 0 <= byte_at(data, at) - _ZERO <= 9 and at - start < 9:
-        value = 10 * value + byte_at(data, at) - _ZERO
+    while 0 <= byte_at(data, at) - _DIGIT_0 <= 9 and at - start < 9:
+        value = 10 * value + byte_at(data, at) - _DIGIT_0
         at += 1
-    return (-1 if at == start or (at > start + 1 and byte_at(data, start) == _ZERO) else value), at
+    return (-1 if at == start or (at > start + 1 and byte_at(data, start) == _DIGIT_0) else value), at
 
 
 @inline
@@ -97,11 +94,11 @@ def scan(data: Bytes, line: int, word_limit: int, rows: Longs, sentences: Longs)
     its `rows`, and a fault with its line, in which case it has no rows. Stops when `sentences` is full.
     Returns the bytes and the sentences read, the next line's number, and whether lines had trailing white space.
     """
-    at = done = count = filled = total = 0
+    at = done = count = filled = total = ZERO
     next_line, padded = line, False
-    first_row = words = covered = fault = fault_line = range_line = comment_end = 0
+    first_row = words = covered = fault = fault_line = range_line = comment_end = ZERO
     comment_start = -1
-    ranged = False
+    ranged = bool(ZERO)
     while at < len(data) and total < word_limit and count < len(sentences):
         row = rows[filled]
         start = row[0] = at

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cache
+from typing import cast
 
 import numpy as np
 
@@ -31,6 +32,8 @@ FLAG_HALF = 18  # Two regional indicators make a flag
 CLASS_COUNT = 19
 
 JOINER = 0x200D
+# Start counters from this: for a literal 0, Numba compiles every helper that it reaches a second time.
+ZERO = cast(int, np.int64(0))
 TABLE_SIZE = 0x20000  # The tables cover planes 0 and 1.
 
 _BY_CATEGORY = {

@@ -8,6 +8,7 @@ import numpy as np
 from arcvec.native.arrays import Array, Bytes, Ints, Longs, as_bytes, offsets_of
 from arcvec.native.jit import allocating_kernel, inline
 from arcvec.native.lanes import load, store
+from arcvec.text.characters import ZERO
 from arcvec.text.strings import Column, Strings
 
 _STEP = 32  # Bytes are copied a vector at a time, so both buffers have this much slack.
@@ -96,7 +97,7 @@ def _join(cells: Longs, first_string: Ints, pool: Bytes, offsets: Longs) -> tupl
                 size += offsets[index + np.uint64(1)] - offsets[index] if cells[f, row] >= 0 else 0
     out = np.empty(size, np.uint8)
     ends = np.empty(rows + 1, np.int64)
-    at = ends[0] = 0
+    at = ends[0] = ZERO
     for row in range(rows):
         for f in range(fields):
             cell = cells[f, row]

@@ -1,5 +1,6 @@
 """What line breaks say about sentences and paragraphs, and the bound on a sentence's length."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,9 @@ import numpy as np
 from arcvec.native.arrays import Array, Bools, Bytes, Longs
 from arcvec.text.document import Document
 from arcvec.text.pieces import LONG_LINE
-from arcvec.text.scanner import SENTENCE
 from arcvec.text.unicode import NormalText
 
-PARAGRAPH = 2  # In `marks`, beside SENTENCE
+SENTENCE, PARAGRAPH = 1, 2  # The bits of `marks`, which say what each token starts
 MAX_SENTENCE = 300  # Tokens. Running text is cut where its punctuation gives no shorter sentence.
 
 _TOKENS_IN_LONG_LINE = 20  # One long URL does not show that a text is unwrapped.
@@ -84,10 +84,12 @@ def _find_breaks(text: NormalText, starts: Longs) -> _Breaks | None:
     return _Breaks(token, blank, margin >= LONG_LINE, early, margin < _NARROWEST_WRAP, lines[:-1], lines[1:])
 
 
-def bound_sentences(marks: Bytes, preference: Array) -> None:
+def bound_sentences(marks: Bytes, preferences: Callable[[], Array]) -> None:
     """Cut every sentence that is longer than MAX_SENTENCE before its most preferred tokens."""
-    bounds = np.append(np.flatnonzero(marks), len(marks))
-    for sentence in np.flatnonzero(bounds[1:] - bounds[:-1] > MAX_SENTENCE).tolist():
+    bounds = np.append(np.flatnonzero(marks != 0), len(marks))
+    too_long = np.flatnonzero(bounds[1:] - bounds[:-1] > MAX_SENTENCE).tolist()
+    preference = preferences() if too_long else marks
+    for sentence in too_long:
         start, end = bounds[sentence : sentence + 2].tolist()
         while end - start > MAX_SENTENCE:
             window = preference[start + MAX_SENTENCE // 10 : start + MAX_SENTENCE // 2]

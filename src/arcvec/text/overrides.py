@@ -8,10 +8,10 @@ from itertools import groupby
 
 import numpy as np
 
-from arcvec.native.arrays import Longs
+from arcvec.native.arrays import offsets_of
 from arcvec.text.assembly import Expansions, Tokens
 from arcvec.text.characters import MARK, TABLE_SIZE, character_classes
-from arcvec.text.misc import WHITE
+from arcvec.text.spans import Spans
 from arcvec.text.strings import MISSING, Strings
 from arcvec.text.unicode import NormalText, code_points
 from arcvec.text.vocabulary import Vocabulary
@@ -20,7 +20,6 @@ from arcvec.text.vocabulary import Vocabulary
 TokenLexicon = Mapping[str, Sequence[str]]
 
 _PREFIX_DEPTH = 4  # The pattern branches on this many characters; after them it lists whole entries.
-_EDGE_WHITE = re.compile(rf"\A[{WHITE}]+|[{WHITE}]+\Z")
 _CASED_OR_DIGIT = "0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02af\u0370-\u052f\u1e00-\u1fff"
 
 
@@ -39,29 +38,24 @@ class Overrides:
     def of(lexicon: TokenLexicon | None) -> "Overrides | None":
         return _prepared(tuple(zip(lexicon, map(tuple, lexicon.values()), strict=True))) if lexicon else None
 
-    def regroup(self, text: NormalText, starts: Longs, ends: Longs, by_line: bool) -> tuple[Longs, Longs]:
+    def regroup(self, text: NormalText, spans: Spans) -> Spans:
         """Make one token of each entry that the text has. Part of a longer token, such as a URL, is no entry."""
-        found = [match.span() for match in self._pattern.finditer(text.text) if not (by_line and "\n" in match[0])]
-        if not found or not len(starts):
-            return starts, ends
+        found = [match.span() for match in self._pattern.finditer(text.text)]
+        if not found or not len(spans.starts):
+            return spans
         points = np.array(found)
-        kinds = character_classes()[np.minimum(code_points(text.text + " "), TABLE_SIZE - 1)]
-        low, high = np.append(np.flatnonzero(text.data & 0xC0 != 0x80), len(text.data))[points].T
-        first, last = np.searchsorted(ends, low, "right"), np.searchsorted(starts, high) - 1
-        several = (first < last) & (kinds[points] != MARK).all(axis=1)
+        kinds = character_classes()[np.minimum(code_points(text.text + " ")[points], TABLE_SIZE - 1)]
+        low, high = text.byte_offsets(points).T
+        first, last = np.searchsorted(spans.ends, low, "right"), np.searchsorted(spans.starts, high) - 1
+        breaks = offsets_of(spans.marks > 0)
+        several = (
+            (first < last) & (kinds != MARK).all(axis=1) & (breaks[last + 1] == breaks[np.minimum(first, last) + 1])
+        )
         # A plain word that a tokeniser joined to its neighbour across a space is taken out again.
         spaces = np.flatnonzero(text.data == ord(" "))
-        alone = (first == last) & np.isin(low, np.append(starts, spaces + 1)) & np.isin(high, np.append(ends, spaces))
-        low, high = low[several | alone], high[several | alone]
-
-        inside = np.zeros(len(text.data) + 1, np.int8)
-        for lows, highs, step in ((starts, ends, 1), (low, high, 2)):
-            inside[lows] += step
-            inside[highs] -= step
-        cover = np.cumsum(inside)  # 1 in a token, 2 or 3 in an entry
-        opens = np.concatenate([starts[cover[starts] == 1], low, high[cover[high] == 1]])
-        closes = np.concatenate([ends[cover[ends - 1] == 1], high, low[(low > 0) & (cover[low - 1] == 1)]])
-        return _trimmed(text, np.unique(opens), np.unique(closes), np.concatenate([low, high]))
+        alone = np.isin(low, np.append(spans.starts, spaces + 1)) & np.isin(high, np.append(spans.ends, spaces))
+        chosen = several | (alone & (first == last))
+        return spans.with_tokens(text, low[chosen], high[chosen])
 
     def expand(self, tokens: Tokens, learned: Expansions | None) -> Expansions:
         """The lexicon's words for the tokens that it lists, and the learned ones for the others."""
@@ -100,12 +94,3 @@ def _alternatives(entries: list[str], depth: int) -> str:
 def _literal(text: str) -> str:
     """A space stands for any white space with at most one line break."""
     return r"(?=\s)[^\S\n]*+\n?+[^\S\n]*+".join(map(re.escape, text.split(" ")))
-
-
-def _trimmed(text: NormalText, starts: Longs, ends: Longs, cuts: Longs) -> tuple[Longs, Longs]:
-    """Without the white space at the edges of what is left of a token that was cut."""
-    for token in np.flatnonzero(np.isin(starts, cuts) | np.isin(ends, cuts)).tolist():
-        rest = text.data[starts[token] : ends[token]].tobytes().decode()
-        starts[token] = ends[token] - len(_EDGE_WHITE.sub("", rest + ".")[:-1].encode())
-        ends[token] = starts[token] + len(_EDGE_WHITE.sub("", rest).encode())
-    return starts[starts < ends], ends[starts < ends]

@@ -1,15 +1,19 @@
 """The quick rule-based tokeniser and sentence splitter."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from arcvec.native.arrays import Bytes, Longs
+from arcvec.text.addresses import find_addresses
 from arcvec.text.assembly import Tokens, assemble
 from arcvec.text.building import unannotated
 from arcvec.text.characters import character_classes
 from arcvec.text.document import Document
 from arcvec.text.layout import bound_sentences, layout_marks
 from arcvec.text.overrides import Overrides, TokenLexicon
-from arcvec.text.scanner import find_tokens, mark_sentences
+from arcvec.text.scanner import find_chunks, find_tokens, mark_sentences
+from arcvec.text.spans import Spans
 from arcvec.text.unicode import NormalText
 from arcvec.text.vocabulary import intern_spans
 
@@ -21,16 +25,14 @@ class RuleTokenizer:
         if not piece.pending:
             return piece
         text = NormalText.of(piece.text)
-        starts, ends = rule_tokens(text.data)
+        spans = _rule_spans(piece, text, lines_unless_wrapped=False)
         if overrides := Overrides.of(lexicon):
-            starts, ends = overrides.regroup(text, starts, ends, piece.pending == "lines")
-        tokens = Tokens.at(text, starts, ends, may_hold_spaces=overrides is not None)
-        marks = layout_marks(piece, text, starts)
+            spans = overrides.regroup(text, spans)
         if piece.pending == "text":
-            mark_sentences(text.data, character_classes(), starts, ends, marks)
-            after_punctuation = np.isin(text.data[np.roll(ends, 1) - 1], list(b".;:,"), kind="table")
-            bound_sentences(marks, (starts > np.roll(ends, 1)) * (1 + after_punctuation))
-        return assemble(piece, text, tokens, marks, overrides.expand(tokens, None) if overrides else None)
+            mark_sentences(text.data, character_classes(), *spans)
+            bound_sentences(spans.marks, lambda: _pauses(text, spans))
+        tokens = Tokens.at(text, spans.starts, spans.ends, may_hold_spaces=overrides is not None)
+        return assemble(piece, text, tokens, spans.marks, overrides.expand(tokens, None) if overrides else None)
 
 
 def tokenize_words(piece: Document) -> Document:
@@ -41,26 +43,37 @@ def tokenize_words(piece: Document) -> Document:
     if not piece.pending:
         return piece
     text = NormalText.of(piece.text)
-    starts, ends = rule_tokens(text.data)
-    marks = layout_marks(piece, text, starts, lines_unless_wrapped=True)
+    spans = _rule_spans(piece, text, lines_unless_wrapped=True)
     if piece.pending == "text":
-        mark_sentences(text.data, character_classes(), starts, ends, marks)
-    bounds = np.append(np.flatnonzero(marks != 0), len(marks))
-    form = intern_spans(text.data, starts, ends)
+        mark_sentences(text.data, character_classes(), *spans)
+    bounds = np.append(np.flatnonzero(spans.marks != 0), len(spans.marks))
+    form = intern_spans(text.data, spans.starts, spans.ends)
     return unannotated(form, bounds, id=piece.id, source=piece.source, continues=piece.continues)
 
 
 def split_at_spaces(piece: Document) -> Document:
     """The `tokens` input format, from a piece that is pending as lines."""
     text = NormalText.of(piece.text)
-    starts, ends = rule_tokens(text.data, only_spaces=True)
-    return assemble(
-        piece, text, Tokens.at(text, starts, ends, may_hold_spaces=False), layout_marks(piece, text, starts)
-    )
+    starts, ends = _scan(find_chunks, text.data)
+    tokens = Tokens.at(text, starts, ends, may_hold_spaces=False)
+    return assemble(piece, text, tokens, layout_marks(piece, text, starts))
 
 
-def rule_tokens(data: Bytes, only_spaces: bool = False) -> tuple[Longs, Longs]:
-    """The start and the end of each token in valid UTF-8."""
+def _scan(find: Callable[[Bytes, Bytes, Longs, Longs], int], data: Bytes) -> tuple[Longs, Longs]:
     starts, ends = np.empty((2, len(data)), np.int64)
-    count = find_tokens(data, character_classes(), only_spaces, starts, ends)
+    count = find(data, character_classes(), starts, ends)
     return starts[:count], ends[:count]
+
+
+def _rule_spans(piece: Document, text: NormalText, lines_unless_wrapped: bool) -> Spans:
+    starts, ends = _scan(find_tokens, text.data)
+    spans = Spans(starts, ends, layout_marks(piece, text, starts, lines_unless_wrapped))
+    addresses = find_addresses(text.text)
+    return spans.with_tokens(text, *text.byte_offsets(np.array(addresses)).T) if addresses else spans
+
+
+def _pauses(text: NormalText, spans: Spans) -> Longs:
+    """How good a place before each token is for a forced cut: 2 after punctuation and a space, 1 after a space."""
+    previous_end = np.roll(spans.ends, 1)
+    pauses: Longs = (spans.starts > previous_end) * (1 + np.isin(text.data[previous_end - 1], list(b".;:,")))
+    return pauses

@@ -40,6 +40,12 @@ class NormalText:
         text = unicodedata.normalize("NFC", original)
         return cls(original, text, np.frombuffer(bytearray(text, "utf-8"), np.uint8))
 
+    def byte_offsets(self, places: Array) -> Longs:
+        """Code points of the NFC text as bytes."""
+        if len(self.data) == len(self.text):
+            return places.astype(np.int64)
+        return np.append(np.flatnonzero(self.data & 0xC0 != 0x80), len(self.data))[places]
+
     def in_original(self, places: Longs) -> Longs:
         """Code points of the NFC text as code points of the original."""
         if self.text is self.original:

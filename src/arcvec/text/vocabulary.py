@@ -4,6 +4,7 @@ import numpy as np
 
 from arcvec.native.arrays import Array, Bytes, Hashes, Ints, Longs
 from arcvec.native.jit import inline, kernel
+from arcvec.text.characters import ZERO
 from arcvec.text.strings import MISSING, Column, Strings
 
 _EXACT = 7  # A key holds a string of up to this many bytes itself, so most look-ups compare no text.
@@ -101,6 +102,14 @@ def load_word(data: Bytes, start: int, length: int) -> np.uint64:
 
 
 @inline
+def first_marked_byte(word: np.uint64) -> int:
+    """The number of the lowest byte whose top bit is set, or 8."""
+    marked = word & np.uint64(0x8080808080808080)
+    below = ((marked - np.uint64(1)) & ~marked) >> np.uint64(7) & np.uint64(0x0101010101010101)
+    return np.int64((below * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
+
+
+@inline
 def _key(data: Bytes, start: int, length: int) -> np.uint64:
     """Never zero: a short string with its length, or the hash of a long one with the top bit set."""
     key = np.uint64(length + 1) << np.uint64(56)
@@ -114,7 +123,7 @@ def _key(data: Bytes, start: int, length: int) -> np.uint64:
 
 @inline
 def _equal(data: Bytes, start: int, other: Bytes, other_start: int, length: int) -> bool:
-    at = 0
+    at = ZERO
     while at < length:
         size = min(8, length - at)
         if load_word(data, start + at, size) != load_word(other, other_start + at, size):

@@ -1,0 +1,116 @@
+"""Reading JSON lines: `{"id": ..., "text": ...}`, or with `sentences` as the writer gives them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from arcvec.errors import InputError
+from arcvec.formats.conllu_reader import conllu_pieces
+from arcvec.formats.sources import SKIPPED_LINE, report, split_lines, unix_newlines
+from arcvec.text.document import Document
+from arcvec.text.pieces import concatenate
+
+_FIELDS = ("lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def jsonl_documents(chunks: Iterable[str], template: Document, on_error: str = "stop") -> Iterator[Document]:
+    """A line without an id is named after the file and the line's number."""
+    for number, line in enumerate(split_lines(unix_newlines(chunks)), 1):
+        if not line.strip() or line == SKIPPED_LINE:
+            continue
+        try:
+            doc = _document(_record(line), replace(template, id=template.id and f"{template.id}:{number}"), number)
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
+            cause = (
+                str(error)
+                if isinstance(error, InputError)
+                else f"malformed sentences ({type(error).__name__}: {error})"
+            )
+            report(InputError.at(template.source, number, cause), on_error, "the document")
+        else:
+            yield doc
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line.lstrip("\ufeff"))
+        if _SURROGATE_ESCAPE.search(line):
+            json.dumps(record, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise InputError("a \\u escape gives half of a surrogate pair, which is not a character") from None
+    except (ValueError, RecursionError) as error:
+        detail = (
+            f"{error.msg.removesuffix(' at')} at column {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else "too large"
+        )
+        raise InputError(f"not valid JSON ({detail}); each document must be on one line") from None
+    if not isinstance(record, dict) or not (isinstance(record.get("text"), str) or _has_words(record)):
+        raise InputError('expected an object with a "text" string, such as {"id": "a", "text": "I like rain."}')
+    if not isinstance(record.get("id"), str | int | float | None):
+        raise InputError('"id" must be a string or a number')
+    return record
+
+
+def _has_words(record: Mapping[str, Any]) -> bool:
+    """A `sentences` key can also be the user's own, with some other meaning."""
+    sentences = record.get("sentences")
+    return isinstance(sentences, list) and any(isinstance(entry, dict) and "words" in entry for entry in sentences[:1])
+
+
+def _document(record: Mapping[str, Any], template: Document, line: int) -> Document:
+    if record.get("id") is not None:
+        template = replace(template, id=str(record["id"]))
+    if not _has_words(record):
+        return replace(template, raw_text=record["text"], pending="text")
+    sentences, text = record["sentences"], record.get("text")
+    lines = "".join(f"{line}\n" for sentence in sentences for line in _conllu_lines(sentence))
+    try:
+        doc = concatenate(conllu_pieces([lines], replace(template, source="")))
+    except InputError as error:
+        raise InputError(f"malformed sentences: {str(error).split(': ', 1)[1]}") from None
+    if doc.sentence_count != len(sentences):
+        raise InputError("a sentence has no words")
+    doc = replace(doc, source=template.source, line=np.full(doc.word_count, line, np.int32))
+    words = [word for sentence in sentences for word in sentence["words"]]
+    if not any("comments" in sentence for sentence in sentences):
+        paragraphs = np.array([bool(sentence.get("starts_paragraph")) for sentence in sentences])
+        doc = replace(doc, comments=None, starts_paragraph=paragraphs)
+    if all(word.get("confidence") is not None for word in words):
+        doc = replace(doc, confidence=np.array([float(word["confidence"]) for word in words], np.float32))
+    if isinstance(text, str) and all("start" in word for word in words):
+        spans = np.array([(int(word["start"]), int(word["end"])) for word in words], np.int64)
+        if spans.min() < 0 or spans.max() > len(text) or (np.diff(spans) < 0).any() or (np.diff(spans[:, 0]) < 0).any():
+            raise InputError("the words' offsets are out of order or outside the text")
+        doc = replace(doc, raw_text=text, spans=spans)
+    return doc
+
+
+def _conllu_lines(sentence: Mapping[str, Any]) -> Iterator[str]:
+    """The CoNLL-U reader then does the checking."""
+    tokens = {token["first"]: token for token in sentence.get("multiword_tokens", [])}
+    nodes: dict[int, list[str]] = {}
+    for node in sentence.get("empty_nodes", []):
+        nodes.setdefault(int(node.partition(".")[0]), []).append(_field(node))
+    yield from map(_field, sentence.get("comments", []))
+    yield from nodes.get(0, [])
+    for number, word in enumerate(sentence["words"], 1):
+        if token := tokens.get(number):
+            fields = token["form"], token.get("fields") or "\t".join("_" * 7), token.get("misc")
+            yield "\t".join([f"{number}-{token['last']}", *map(_field, fields)])
+        yield "\t".join(map(_field, [word.get("id", number), word["form"] or "", *map(word.get, _FIELDS)]))
+        yield from nodes.get(number, [])
+    yield ""
+
+
+def _field(value: Any) -> str:
+    if isinstance(value, dict):
+        value = "|".join(f"{key}={entry}" if entry != "" else key for key, entry in value.items()) or None
+    if "\n" in str(value) or "\r" in str(value):
+        raise InputError(f"{str(value)[:50]!r} holds a line break")
+    return "_" if value is None else str(value)

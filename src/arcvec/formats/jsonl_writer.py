@@ -1,0 +1,98 @@
+"""Writing JSON lines: one document a line, even one that comes in pieces."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from arcvec.formats.conllu_reader import split_at_newdoc
+from arcvec.formats.conllu_writer import SentenceNumbers, require_words, sentence_texts, word_ids
+from arcvec.text.document import Document
+from arcvec.text.joining import Field, grouped, join_rows
+from arcvec.text.misc import attributes, map_values, space_after
+from arcvec.text.strings import Column, Strings
+from arcvec.text.surface import comment_value, paragraph_starts
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+_WORD_OPENINGS = Strings.of(['{"id": ', ', {"id": '])
+_CONFIDENCES = Strings.of(f', "confidence": {percent / 100}' for percent in range(101))
+
+
+class JsonlWriter:
+    """Give `format` the pieces in order, write what it returns, and then what `finish` returns.
+
+    A document's text comes after its sentences, and is all that is held back.
+    """
+
+    def __init__(self) -> None:
+        self._numbers = SentenceNumbers()
+        self._text: list[bytes] | None = None  # Of the open document
+        self._length = 0
+        self._last_misc: str | None = None
+        self._has_sentences = False
+
+    def format(self, piece: Document) -> bytes:
+        require_words(piece)
+        return b"".join(map(self._format_part, split_at_newdoc(piece)))
+
+    def finish(self) -> bytes:
+        text, self._text = self._text, None
+        return b"" if text is None else b"".join([b'], "text": "', *text, b'"}\n'])
+
+    def _format_part(self, part: Document) -> bytes:
+        out, joint = b"", ""
+        if self._text is None or not part.continues:
+            out = self.finish() + f'{{"id": {_json(part.id)}, "sentences": ['.encode()
+            self._text, self._length, self._has_sentences = [], 0, False
+        elif part.raw_text is None and "SpacesAfter" not in attributes(self._last_misc):
+            joint = "\n\n" if paragraph_starts(part)[:1].any() else space_after(self._last_misc)
+        numbers = self._numbers.take(part).tolist()
+        if part.word_count:
+            out += b", " * self._has_sentences + _sentences(part, numbers, self._length + len(joint))[:-2]
+            self._has_sentences, self._last_misc = True, part.surface.misc[-1]
+        self._text.append(_json(joint + part.text)[1:-1].encode())
+        self._length += len(joint) + len(part.text)
+        return out
+
+
+def _json(value: Any) -> str:
+    """Some tools take these three characters for line ends, so they are escaped although JSON allows them."""
+    return _ENCODER.encode(value).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def _sentences(part: Document, numbers: list[int], offset: int) -> bytes:
+    """Each sentence as an object, followed by a comma and a space."""
+    texts, paragraphs = sentence_texts(part).tolist(), paragraph_starts(part).tolist()
+    sentences: list[dict[str, Any]] = [
+        {"id": f"{part.sentence_prefix}{number}", "text": text, "starts_paragraph": paragraph}
+        for number, text, paragraph in zip(numbers, texts, paragraphs, strict=True)
+    ]
+    for sentence, lines in zip(sentences, [] if part.comments is None else part.comments.tolist(), strict=False):
+        sentence |= {"id": comment_value(lines, "sent_id"), "comments": (lines or "").split("\n")[:-1]}
+    ids, tokens, nodes = word_ids(part), part.multiword, part.empty_nodes
+    for row, index in enumerate(np.searchsorted(part.bounds, tokens.first, "right").tolist()):
+        token: dict[str, Any] = {"first": int(ids[tokens.first[row]]), "last": int(ids[tokens.last[row]])}
+        token |= {"form": tokens.form[row], "misc": tokens.misc[row]}
+        token |= {"fields": tokens.middle[row]} if tokens.middle[row] else {}
+        sentences[index - 1].setdefault("multiword_tokens", []).append(token)
+    for index, line in zip(nodes.sentence.tolist(), nodes.line.tolist(), strict=True):
+        sentences[index].setdefault("empty_nodes", []).append(line)
+    openings = Field(Column.of(_json(sentence)[:-1] for sentence in sentences), ', "words": [')
+    return join_rows([openings, Field(grouped(_words(part, offset), part.bounds), "]}, ")]).data.tobytes()
+
+
+def _words(part: Document, offset: int) -> Strings:
+    ids, spans = word_ids(part), part.word_spans + offset
+    values: dict[str, Any] = {"id": ids}
+    values |= {name: map_values(getattr(part, name), _json) for name in ("form", "lemma", "upos", "xpos")}
+    values |= {"feats": map_values(part.feats, lambda feats: _json(attributes(feats))), "head": part.head}
+    values |= {name: map_values(getattr(part, name), _json) for name in ("deprel", "deps", "misc")}
+    values |= {"start": spans[:, 0], "end": spans[:, 1]}
+    separators = [*(f', "{name}": ' for name in list(values)[1:]), "}" if part.confidence is None else ""]
+    fields = [Field(Column((ids > 1).astype(np.int32), _WORD_OPENINGS))]
+    for (name, column), separator in zip(values.items(), separators, strict=True):
+        fields.append(Field(column, separator, "{}" if name == "feats" else "null"))
+    if part.confidence is not None:
+        percents = np.rint(100 * np.nan_to_num(part.confidence).clip(0, 1)).astype(np.int32)
+        fields.append(Field(Column(percents, _CONFIDENCES), "}"))
+    return join_rows(fields)

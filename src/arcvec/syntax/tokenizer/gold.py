@@ -1,0 +1,150 @@
+"""A treebank as running text, with the places of its tokens and sentences."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from arcvec.native.arrays import Bools, Longs, offsets_of
+from arcvec.syntax.tokenizer.wordlist import TAG_NUMBERS
+from arcvec.text.document import Document
+from arcvec.text.misc import WHITE, space_after
+from arcvec.text.surface import comment_value, paragraph_starts
+from arcvec.text.unicode import NormalText
+
+_WHITE_RUN = re.compile(f"[{WHITE}]+")
+_CLINGS_LEFT = re.compile(r"[.,;:!?…)\]}”’»%]+")
+_CLINGS_RIGHT = re.compile(r"[(\[{“‘«]")
+
+
+@dataclass(frozen=True)
+class GoldSentence:
+    forms: list[str]  # Of the tokens
+    spaces: list[bool]  # After each token
+    tags: list[int]
+    words: dict[int, tuple[str, ...]]  # Of the multi-word tokens
+    opens_paragraph: bool
+
+
+@dataclass(frozen=True)
+class GoldText:
+    """One row for each token."""
+
+    text: NormalText
+    starts: Longs  # Bytes
+    ends: Longs
+    tags: Longs
+    opens_sentence: Bools
+    opens_paragraph: Bools
+    words: dict[int, tuple[str, ...]]
+
+    @classmethod
+    def of(cls, sentences: Sequence[GoldSentence]) -> "GoldText":
+        bounds = offsets_of(np.array([len(sentence.forms) for sentence in sentences]))
+        opens_sentence, opens_paragraph = np.zeros((2, bounds[-1]), np.bool_)
+        opens_sentence[bounds[:-1]] = True
+        opens_paragraph[bounds[:-1]] = [index == 0 or s.opens_paragraph for index, s in enumerate(sentences)]
+        parts = [
+            part
+            for s in sentences
+            for form, space in zip(s.forms, s.spaces, strict=True)
+            for part in (form, " " * space)
+        ]
+        for token in np.flatnonzero(opens_paragraph)[1:].tolist():
+            parts[2 * token - 1] = "\n\n"
+        edges = offsets_of(np.array([len(part.encode()) for part in parts]))
+        text = "".join(parts)
+        return cls(
+            NormalText(text, text, np.frombuffer(bytearray(text, "utf-8"), np.uint8)),
+            edges[:-1:2],
+            edges[1::2],
+            np.array([tag for sentence in sentences for tag in sentence.tags]),
+            opens_sentence,
+            opens_paragraph,
+            {
+                int(first) + t: words
+                for first, s in zip(bounds, sentences, strict=False)
+                for t, words in s.words.items()
+            },
+        )
+
+
+def given_texts(treebank: Document) -> list[str | None]:
+    """Each sentence's `# text`. Words that came from text count as having one."""
+    if treebank.comments is not None:
+        return [comment_value(lines, "text") or None for lines in treebank.comments.tolist()]
+    return [None if treebank.raw_text is None else sentence.text for sentence in treebank.sentences]
+
+
+def raw_text_of(treebank: Document) -> str:
+    """The sentences' texts joined by a space, or none after SpaceAfter=No, and by a blank line at a new paragraph."""
+    surface = treebank.surface
+    parts = []
+    for index, (text, opens) in enumerate(zip(given_texts(treebank), paragraph_starts(treebank), strict=True)):
+        if index:
+            parts.append("\n\n" if opens else " " if space_after(surface.misc[surface.bounds[index] - 1]) else "")
+        parts.append(text or treebank.sentences[index].text)
+    return "".join(parts)
+
+
+def gold_sentences(treebank: Document) -> list[GoldSentence]:
+    """The sentences that have a `# text`. Where it spells the tokens it says where spaces are, or else MISC does."""
+    surface = treebank.surface
+    forms = [_WHITE_RUN.sub(" ", form or "").strip() or "_" for form in surface.form.tolist()]
+    spaces = [bool(space_after(misc)) for misc in surface.misc.tolist()]
+    tags = treebank.upos.encode(TAG_NUMBERS, 0)[surface.words[:-1]].tolist()
+    word_forms, edges = [form or "_" for form in treebank.form.tolist()], surface.words.tolist()
+    rows = zip(
+        given_texts(treebank), paragraph_starts(treebank).tolist(), pairwise(surface.bounds.tolist()), strict=True
+    )
+    return [
+        GoldSentence(
+            forms[first:last],
+            _spaces_in(text, forms[first:last], spaces[first:last]),
+            tags[first:last],
+            {
+                t - first: tuple(word_forms[edges[t] : edges[t + 1]])
+                for t in range(first, last)
+                if edges[t + 1] > edges[t] + 1
+            },
+            opens,
+        )
+        for text, opens, (first, last) in rows
+        if text
+    ]
+
+
+def _spaces_in(text: str, forms: Iterable[str], marked: list[bool]) -> list[bool]:
+    text, at, spaces = _WHITE_RUN.sub(" ", text), 0, []
+    for form in forms:
+        if not text.startswith(form, at):
+            return marked
+        spaces.append(text.startswith(" ", at + len(form)))
+        at += len(form) + spaces[-1]
+    return [*spaces[:-1], marked[-1]]
+
+
+def is_pretokenised(sentences: Iterable[GoldSentence]) -> bool:
+    """Whether the text has the spaces before commas and full stops that real text lacks."""
+    spaced = [
+        s
+        for sentence in sentences
+        for s, form in zip(sentence.spaces, sentence.forms[1:], strict=False)
+        if form in ".,"
+    ]
+    return 2 * sum(spaced) > len(spaced)
+
+
+def as_typed(sentence: GoldSentence) -> GoldSentence:
+    """Without the spaces inside punctuation."""
+    spaces, quoting = sentence.spaces.copy(), False
+    for index, form in enumerate(sentence.forms):
+        quoting ^= form == '"'
+        opens = form == '"' and quoting and index + 1 < len(spaces)
+        if opens or _CLINGS_RIGHT.fullmatch(form):
+            spaces[index] = index + 1 == len(spaces)
+        elif index and (form == '"' or _CLINGS_LEFT.fullmatch(form)):
+            spaces[index - 1] = False
+    return replace(sentence, spaces=spaces)
