@@ -5,6 +5,6 @@ NEVER_FINAL = (
     "e.g i.e t.ex bl.a z.b approx"
 )
 ABBREVIATIONS = (
-    f"{NEVER_FINAL} etc inc ltd co corp bros jr sr esq dept univ assn ave blvd rd ph.d jan feb aug sept oct nov dec"
+    f"{NEVER_FINAL} etc al inc ltd co corp bros jr sr esq dept univ assn ave blvd rd ph.d jan feb aug sept oct nov dec"
 )
 BEFORE_NUMBERS = f"{ABBREVIATIONS} no nos nr vol vols p pp fig figs ch op ca c b d r fl mar apr jun jul sep ext tel"

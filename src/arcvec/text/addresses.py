@@ -3,7 +3,11 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
+from arcvec.native.arrays import Longs
 from arcvec.text.misc import WHITE
+from arcvec.text.unicode import NormalText
 
 _LOOK_BACK = 80
 _LETTER = "0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u02af\u0370-\u052f"  # Other scripts may run on without a space.
@@ -17,15 +21,17 @@ _SCHEME = re.compile(r":(?:s?ptth|[A-Za-z][A-Za-z0-9+]{1,11})")
 _HOST = re.compile(rf"(?:moc|gro|ten|ude|vog|ofni|oi|ku\.oc)\.{_NAME}")
 
 
-def find_addresses(text: str) -> list[tuple[int, int]]:
-    """Their spans, in order and apart."""
+def find_addresses(normal: NormalText) -> Longs:
+    """(2, addresses): their first bytes and their ends, in order and apart."""
+    text, is_w = normal.text, normal.data == ord("w")
+    signs = ("@", "/", "www.") if (is_w[:-2] & is_w[1:-1] & is_w[2:]).any() else ("@", "/")  # One character is quick.
     spans: list[tuple[int, int]] = []
     done = 0
-    for at in sorted(at for sign in ("@", "/", "www.") for at in _occurrences(text, sign)):
+    for at in sorted(at for sign in signs for at in _occurrences(text, sign)):
         if at >= done and (span := _address_around(text, at, text[max(done, at - _LOOK_BACK) : at][::-1])):
             spans.append(span)
             done = span[1]
-    return spans
+    return normal.byte_offsets(np.array(spans).T) if spans else np.zeros((2, 0), np.int64)
 
 
 def _occurrences(text: str, sign: str) -> Iterator[int]:

@@ -27,8 +27,7 @@ class _Breaks:
     unwrapped: Bools  # Among lines of which one is too long to have been wrapped
     early: Bools  # The line ends well short of the margin
     narrow: Bools  # No line near it is wide enough to show a margin
-    before: list[str]
-    after: list[str]
+    line: Longs  # The numbers of the lines; one more than there are rows
 
 
 def layout_marks(piece: Document, text: NormalText, starts: Longs, lines_unless_wrapped: bool = False) -> Bytes:
@@ -45,9 +44,10 @@ def layout_marks(piece: Document, text: NormalText, starts: Longs, lines_unless_
         marks[breaks.token] = SENTENCE
     elif lines_unless_wrapped:
         marks[breaks.token[breaks.unwrapped | breaks.early | breaks.narrow]] = SENTENCE
-    else:
+    elif not breaks.blank.all():
         flags = breaks.unwrapped.tolist(), (breaks.early & ~breaks.narrow).tolist()
-        marks[breaks.token] = list(map(_line_mark, breaks.before, breaks.after, *flags))
+        lines = list(map(text.text.split("\n").__getitem__, breaks.line.tolist()))
+        marks[breaks.token] = list(map(_line_mark, lines, lines[1:], *flags))
     marks[breaks.token[breaks.blank]] = SENTENCE | PARAGRAPH
     return marks
 
@@ -64,24 +64,25 @@ def _line_mark(before: str, after: str, unwrapped: bool, early: bool) -> int:
 
 
 def _find_breaks(text: NormalText, starts: Longs) -> _Breaks | None:
-    firsts = np.searchsorted(starts, np.flatnonzero(text.data == ord("\n")))
-    edges = np.concatenate([[0], firsts, [len(starts)]])
+    newlines = np.flatnonzero(text.data == ord("\n"))
+    edges = np.concatenate([[0], np.searchsorted(starts, newlines), [len(starts)]])
     tokens = edges[1:] - edges[:-1]
-    filled = np.flatnonzero(tokens)
-    if len(filled) < 2:
+    line = np.flatnonzero(tokens)
+    if len(line) < 2:
         return None
-    lines = text.text.split("\n")
-    lines = [lines[index] for index in filled.tolist()]
-    widths = np.fromiter(map(len, lines), np.int64, len(lines))
-    widths[(widths >= LONG_LINE) & (tokens[filled] < _TOKENS_IN_LONG_LINE)] = 0
-    blank = filled[1:] - filled[:-1] > 1
+    line_ends = np.concatenate([[-1], newlines, [len(text.data)]])
+    per_byte = len(text.text) / len(text.data)  # Near enough, as a text keeps to its script.
+    widths = (line_ends[line + 1] - line_ends[line] - 1) * per_byte
+    widths[(widths >= LONG_LINE) & (tokens[line] < _TOKENS_IN_LONG_LINE)] = 0
+    blank = line[1:] - line[:-1] > 1
     opens_block = np.append(True, blank)
     margin = np.maximum.reduceat(widths, np.flatnonzero(opens_block))[np.cumsum(opens_block)[:-1] - 1]
-    early = widths[:-1] < 0.6 * margin
-    for row in np.flatnonzero(early & (margin < LONG_LINE)).tolist():  # The next word may not have fitted.
-        early[row] = widths[row] + len(lines[row + 1].lstrip().partition(" ")[0]) < 0.8 * margin[row]
-    token = edges[filled[1:]]
-    return _Breaks(token, blank, margin >= LONG_LINE, early, margin < _NARROWEST_WRAP, lines[:-1], lines[1:])
+    token = edges[line[1:]]
+    early = (widths[:-1] < 0.6 * margin) & (widths[:-1] > 0)
+    for row in np.flatnonzero(early & (margin < LONG_LINE) & ~blank).tolist():  # The next word may not have fitted.
+        word = text.data[starts[token[row]] :][:LONG_LINE].tobytes().split(maxsplit=1)[0]
+        early[row] = widths[row] + len(word) * per_byte < 0.8 * margin[row]
+    return _Breaks(token, blank, margin >= LONG_LINE, early, margin < _NARROWEST_WRAP, line)
 
 
 def bound_sentences(marks: Bytes, preferences: Callable[[], Array]) -> None:

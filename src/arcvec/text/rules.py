@@ -68,8 +68,7 @@ def _scan(find: Callable[[Bytes, Bytes, Longs, Longs], int], data: Bytes) -> tup
 def _rule_spans(piece: Document, text: NormalText, lines_unless_wrapped: bool) -> Spans:
     starts, ends = _scan(find_tokens, text.data)
     spans = Spans(starts, ends, layout_marks(piece, text, starts, lines_unless_wrapped))
-    addresses = find_addresses(text.text)
-    return spans.with_tokens(text, *text.byte_offsets(np.array(addresses)).T) if addresses else spans
+    return spans.with_tokens(text, *find_addresses(text))
 
 
 def _pauses(text: NormalText, spans: Spans) -> Longs:

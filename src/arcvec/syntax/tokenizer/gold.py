@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -15,8 +15,6 @@ from arcvec.text.surface import comment_value, paragraph_starts
 from arcvec.text.unicode import NormalText
 
 _WHITE_RUN = re.compile(f"[{WHITE}]+")
-_CLINGS_LEFT = re.compile(r"[.,;:!?…)\]}”’»%]+")
-_CLINGS_RIGHT = re.compile(r"[(\[{“‘«]")
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class GoldSentence:
     tags: list[int]
     words: dict[int, tuple[str, ...]]  # Of the multi-word tokens
     opens_paragraph: bool
+    stems: list[tuple[str, int]]  # Lemmas and the words of multi-word tokens, with their tags
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def gold_sentences(treebank: Document) -> list[GoldSentence]:
     surface = treebank.surface
     forms = [_WHITE_RUN.sub(" ", form or "").strip() or "_" for form in surface.form.tolist()]
     spaces = [bool(space_after(misc)) for misc in surface.misc.tolist()]
-    tags = treebank.upos.encode(TAG_NUMBERS, 0)[surface.words[:-1]].tolist()
+    word_tags, lemmas = treebank.upos.encode(TAG_NUMBERS, 0).tolist(), treebank.lemma.tolist()
     word_forms, edges = [form or "_" for form in treebank.form.tolist()], surface.words.tolist()
     rows = zip(
         given_texts(treebank), paragraph_starts(treebank).tolist(), pairwise(surface.bounds.tolist()), strict=True
@@ -103,13 +102,15 @@ def gold_sentences(treebank: Document) -> list[GoldSentence]:
         GoldSentence(
             forms[first:last],
             _spaces_in(text, forms[first:last], spaces[first:last]),
-            tags[first:last],
+            [word_tags[word] for word in edges[first:last]],
             {
                 t - first: tuple(word_forms[edges[t] : edges[t + 1]])
                 for t in range(first, last)
                 if edges[t + 1] > edges[t] + 1
             },
             opens,
+            [(lemma, word_tags[word]) for word in range(edges[first], edges[last]) if (lemma := lemmas[word])]
+            + [(word_forms[edges[t]], word_tags[edges[t]]) for t in range(first, last) if edges[t + 1] > edges[t] + 1],
         )
         for text, opens, (first, last) in rows
         if text
@@ -124,27 +125,3 @@ def _spaces_in(text: str, forms: Iterable[str], marked: list[bool]) -> list[bool
         spaces.append(text.startswith(" ", at + len(form)))
         at += len(form) + spaces[-1]
     return [*spaces[:-1], marked[-1]]
-
-
-def is_pretokenised(sentences: Iterable[GoldSentence]) -> bool:
-    """Whether the text has the spaces before commas and full stops that real text lacks."""
-    spaced = [
-        s
-        for sentence in sentences
-        for s, form in zip(sentence.spaces, sentence.forms[1:], strict=False)
-        if form in ".,"
-    ]
-    return 2 * sum(spaced) > len(spaced)
-
-
-def as_typed(sentence: GoldSentence) -> GoldSentence:
-    """Without the spaces inside punctuation."""
-    spaces, quoting = sentence.spaces.copy(), False
-    for index, form in enumerate(sentence.forms):
-        quoting ^= form == '"'
-        opens = form == '"' and quoting and index + 1 < len(spaces)
-        if opens or _CLINGS_RIGHT.fullmatch(form):
-            spaces[index] = index + 1 == len(spaces)
-        elif index and (form == '"' or _CLINGS_LEFT.fullmatch(form)):
-            spaces[index - 1] = False
-    return replace(sentence, spaces=spaces)

@@ -1,5 +1,6 @@
 """Multi-word tokens: rules for whole tokens, suffixes and prefixes, and the features that choose among them."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -12,7 +13,7 @@ from arcvec.native.arrays import Array, Ints, Longs
 from arcvec.syntax.tokenizer import wordlist
 from arcvec.syntax.tokenizer.linear import Features, Templates
 from arcvec.syntax.tokenizer.sentences import TokenPlaces
-from arcvec.syntax.tokenizer.sequence import fold, hash_stretches, hash_words
+from arcvec.syntax.tokenizer.sequence import LONGEST, POWERS, fold, hash_stretches, hash_words
 from arcvec.syntax.tokenizer.table import HashTable
 from arcvec.text.assembly import Expansions
 from arcvec.text.strings import MISSING, Column
@@ -21,7 +22,9 @@ WHOLE, SUFFIX, PREFIX = "=", ">", "<"
 _SIDES = (WHOLE, SUFFIX, PREFIX)
 _SALTS = {side: np.uint64(0x94D049BB133111EB * number % 2**64) for number, side in enumerate(_SIDES)}
 _LONGEST_AFFIX = 12
+_LONGEST_FUSION = 2
 _STEMS_FOR_A_RULE = 2
+_LEAST_PRECISION = 0.02  # An affix that is split off more rarely than this is not worth asking about.
 
 _NAMES = [
     "rule",
@@ -56,19 +59,26 @@ class Rule(NamedTuple):
     side: str
     text: str
     words: tuple[str, ...]
+    ending: str = ""  # What the rest lost where a suffix fused with it
 
     def apply(self, form: str) -> tuple[str, ...]:
         return _applied(self, form)
 
     def __str__(self) -> str:
-        return "\t".join([self.side + self.text, *self.words])
+        return "\t".join([self.side + self.text, self.ending, *self.words])
 
     @classmethod
     def parse(cls, written: str) -> "Rule":
-        key, *words = written.split("\t")
-        if key[0] not in _SIDES or not key[1:] or not all(words) or len(words) < 1 + (key[0] == WHOLE):
+        key, ending, *words = written.split("\t")
+        if (
+            key[0] not in _SIDES
+            or not key[1:]
+            or not all(words)
+            or "\n" in written
+            or len(words) < 1 + (key[0] == WHOLE)
+        ):
             raise ValueError("a malformed rule for multi-word tokens")
-        return cls(key[0], key[1:], tuple(words))
+        return cls(key[0], key[1:], tuple(words), ending)
 
 
 @lru_cache(1 << 14)
@@ -82,12 +92,24 @@ def _applied(rule: Rule, form: str) -> tuple[str, ...]:
     else:
         first, *others = rule.words
         words = [first[0].upper() + first[1:] if part[:1].isupper() else first, *others]
+    stem += rule.ending.upper() if form.isupper() else rule.ending
     words = [stem, *words] if rule.side == SUFFIX else [*words, stem]
     return tuple(word.strip() for word in words if word.strip())
 
 
-def learn_rules(tokens: Iterable[tuple[str, Sequence[str]]]) -> list[Rule]:
-    """The usual words of each token, and of each affix that several stems have."""
+def count_affixes(forms: Iterable[str]) -> Counter[tuple[str, str]]:
+    """How many tokens have each side and text."""
+    affixes: Counter[tuple[str, str]] = Counter()
+    for form, uses in Counter(forms).items():
+        folded = fold(form)
+        for length in range(1, min(len(form), _LONGEST_AFFIX + 1)):
+            affixes[SUFFIX, folded[-length:]] += uses
+            affixes[PREFIX, folded[:length]] += uses
+    return affixes
+
+
+def learn_rules(tokens: Iterable[tuple[str, Sequence[str]]], affixes: Counter[tuple[str, str]]) -> list[Rule]:
+    """The usual words of each token, and of each affix that several stems have. `affixes` is from `count_affixes`."""
     uses: Counter[Rule] = Counter()
     stems = defaultdict(set)
     for form, words in tokens:
@@ -95,8 +117,9 @@ def learn_rules(tokens: Iterable[tuple[str, Sequence[str]]]) -> list[Rule]:
             uses[rule] += 1
             stems[rule].add(stem)
     chosen: dict[tuple[str, str], Rule] = {}
-    for rule, _ in uses.most_common():
-        if rule.side == WHOLE or len(stems[rule]) >= _STEMS_FOR_A_RULE:
+    for rule, count in uses.most_common():
+        common = len(stems[rule]) >= _STEMS_FOR_A_RULE
+        if rule.side == WHOLE or (common and count >= _LEAST_PRECISION * affixes[rule.side, rule.text]):
             chosen.setdefault((rule.side, rule.text), rule)
     return list(chosen.values())
 
@@ -105,12 +128,12 @@ def _explanations(form: str, words: Sequence[str]) -> Iterator[tuple[Rule, str]]
     folded, lower = [fold(word) for word in words], tuple(word.lower() for word in words)
     lower = tuple(folded) if "".join(folded) == form else lower
     yield Rule(WHOLE, form, lower), form
-    if form.startswith(folded[0]) and 0 < len(form) - len(folded[0]) <= _LONGEST_AFFIX:
-        yield Rule(SUFFIX, form[len(folded[0]) :], lower[1:]), folded[0]
-    elif form.endswith(folded[-1]) and 0 < len(form) - len(folded[-1]) <= _LONGEST_AFFIX:
-        yield Rule(PREFIX, form[: -len(folded[-1])], lower[:-1]), folded[-1]
-    if len(words) > 1 and "".join(folded) == form and len(folded[-1]) > len(form) - len(folded[-1]):
-        yield Rule(PREFIX, form[: -len(folded[-1])], lower[:-1]), folded[-1]
+    kept = len(os.path.commonprefix([form, folded[0]]))
+    if kept and len(folded[0]) - kept <= _LONGEST_FUSION and 0 < len(form) - kept <= _LONGEST_AFFIX:
+        yield Rule(SUFFIX, form[kept:], lower[1:], folded[0][kept:]), folded[0]
+    prefix = form.removesuffix(folded[-1])
+    if prefix != form and 0 < len(prefix) < min(len(folded[-1]), _LONGEST_AFFIX):
+        yield Rule(PREFIX, prefix, lower[:-1]), folded[-1]
 
 
 class Candidates(NamedTuple):
@@ -126,6 +149,8 @@ class RuleSet:
         keys = hash_words(rule.text for rule in rules) + np.array([_SALTS[rule.side] for rule in rules], np.uint64)
         self._table = HashTable.of(keys, np.arange(1, len(rules) + 1))
         self._keys = keys
+        self._endings = hash_words(rule.ending for rule in rules)
+        self._ending_powers = POWERS[[min(len(rule.ending), LONGEST) for rule in rules]]
         self._sides = np.array([_SIDES.index(rule.side) for rule in rules], np.int64)
         self._lengths = np.array([len(rule.text) for rule in rules], np.int64)
         affixes = sorted({(rule.side, len(rule.text)) for rule in rules if rule.side != WHOLE})
@@ -159,6 +184,7 @@ class RuleSet:
         )
         stem, *endings = hash_stretches(tokens.characters.spelling, places, _STRETCHES)
         following, last = np.minimum(token + 1, len(tokens.starts) - 1), np.maximum(token - 1, 0)
+        stem = stem * self._ending_powers[rule] + self._endings[rule]
         known_stem = words[stem]
         columns: list[Array] = [self._keys[rule], side, *tokens.spelling[[token, following, last]]]
         columns += [wordlist.frequency(tokens.known[token]), stem, wordlist.frequency(known_stem)]

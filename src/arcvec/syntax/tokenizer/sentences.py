@@ -34,7 +34,21 @@ _PLAIN = np.arange(CLASS_COUNT)
 _PLAIN[[DASH, APOSTROPHE]] = HYPHEN, QUOTE
 _DISTANCES = np.digitize(np.arange(41), [1, 2, 3, 4, 5, 7, 10, 15, 25, 40])
 
-_NAMES = ["w", "suffix", "shape", "kind", "tag", "case", "opens", "closes", "behind", "ahead", "verbs", "context"]
+_NAMES = [
+    "w",
+    "suffix",
+    "shape",
+    "kind",
+    "tag",
+    "case",
+    "opens",
+    "closes",
+    "behind",
+    "ahead",
+    "verbs",
+    "style",
+    "context",
+]
 _TEMPLATES = Templates(
     _NAMES,
     """
@@ -43,11 +57,12 @@ _TEMPLATES = Templates(
     suffix@-1+kind suffix@-2+w@-1 suffix+context suffix@1+kind shape@-1+shape shape@-2+w@-1+kind shape+shape@1+kind@-1
     shape@-2+shape@-1+kind shape@-3+shape@-2+shape@-1 shape+shape@1+shape@2 w@-1+shape w+shape@-1 w+shape@1+kind
     kind@-2+kind@-1+kind kind@-1+kind+kind@1 kind@-3+kind@-2+context kind@1+kind@2+context kind@-4+kind@-3+kind@-2
-    tag@-1+tag tag@-2+tag@-1+tag tag@-1+tag+tag@1 tag+tag@1+tag@2 tag@-3+tag@-2+tag@-1 w@-1+tag w+tag@-1 w+tag@1 w@-1+tag@-2
-    case+context case@-1+case+context case+case@1+context case@-2+case@-1+case w@-1+case tag@-1+case
+    tag@-1+tag tag@-2+tag@-1+tag tag@-1+tag+tag@1 tag+tag@1+tag@2 tag@-3+tag@-2+tag@-1 w@-1+tag w+tag@-1 w+tag@1
+    w@-1+tag@-2 case+context case@-1+case+context case+case@1+context case@-2+case@-1+case w@-1+case tag@-1+case
     opens+context opens+closes@-1+context opens+case+kind@-1 closes@-1+case closes@-2+w@-1 opens+w@-1+kind opens+tag@-1
     behind+context ahead+context behind+ahead+context behind+w@-1 behind+case+kind@-1 ahead+case+kind@-1 ahead+w
     verbs+context verbs+w@-1+kind verbs+opens+kind verbs+tag@-1+tag verbs+behind+case
+    style+context style+case+kind@-1 style+opens+kind@-1
     """,
 )
 
@@ -117,7 +132,7 @@ def sentence_features(tokens: TokenPlaces, contexts: Longs, opens_paragraph: Boo
     return _TEMPLATES.over(values, rows[asked])
 
 
-def _surroundings(first: Array, tags: Longs, opens_paragraph: Bools, asked: Longs) -> tuple[Array, Array, Array]:
+def _surroundings(first: Array, tags: Longs, opens_paragraph: Bools, asked: Longs) -> tuple[Array, ...]:
     """How far the nearest terminal punctuation or paragraph break is on each side, and whether verbs lie between."""
     certain = np.append(opens_paragraph, True)
     stops = certain.copy()
@@ -129,7 +144,12 @@ def _surroundings(first: Array, tags: Longs, opens_paragraph: Bools, asked: Long
     verbs = np.append(0, np.cumsum(_IS_VERB[tags]))
     depth = np.append(0, np.cumsum((first == OPENING).astype(np.int8) - (first == CLOSING)))
     clauses = 3 * np.minimum(verbs[asked] - verbs[before], 2) + np.minimum(verbs[after] - verbs[asked], 2)
-    return behind, ahead, 2 * clauses + (depth[asked] > depth[before])
+    paragraphs = np.flatnonzero(certain)
+    paragraph = np.searchsorted(paragraphs, asked) - 1
+    # Terminal punctuation before a capital shows a writer who marks sentences.
+    tidy = np.diff(np.searchsorted(np.flatnonzero((first[:-1] == TERMINAL) & (first[1:] == UPPER)), paragraphs))
+    style = 4 * np.minimum(tidy, 3) + 2 * (first[paragraphs[:-1]] == UPPER) + (first[paragraphs[1:] - 1] == TERMINAL)
+    return behind, ahead, 2 * clauses + (depth[asked] > depth[before]), style[paragraph]
 
 
 _IS_VERB = np.isin(np.arange(32), [wordlist.TAG_NUMBERS["VERB"], wordlist.TAG_NUMBERS["AUX"]])

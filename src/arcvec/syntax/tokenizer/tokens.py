@@ -43,8 +43,8 @@ _UNKNOWN_COST = 20  # Of a stretch that is no word, in the bits that a word seen
 # or single other characters; CL and CR are the nearest white space.
 _PLACES = "l5 l4 l3 l2 l1 l r r1 r2 r3 r4 r5 L3 L2 L1 R1 R2 R3 CL CR"
 _SPELLINGS = (
-    "l1:l l2:l l3:l l4:l l5:l r:r1 r:r2 r:r3 r:r4 r:r5 l1:r1 l2:r1 l1:r2 l2:r2 l3:r1 l1:r3 l3:r3 l2:l1 l3:l1 r1:r2 r1:r3 "
-    "L1:l L2:l L3:l L2:L1 r:R1 r:R2 r:R3 R1:R2 L1:R1 L2:R1 L1:R2 CL:l r:CR CL:R1 CL:CR"
+    "l1:l l2:l l3:l l4:l l5:l r:r1 r:r2 r:r3 r:r4 r:r5 l1:r1 l2:r1 l1:r2 l2:r2 l3:r1 l1:r3 l3:r3 l2:l1 l3:l1 "
+    "r1:r2 r1:r3 L1:l L2:l L3:l L2:L1 r:R1 r:R2 r:R3 R1:R2 L1:R1 L2:R1 L1:R2 CL:l r:CR CL:R1 CL:CR"
 )
 _SHAPES = "l1:r1 l2:r2 l3:r3 l4:r1 l1:r4 l5:r5 L1:R1 L2:R2 CL:l r:CR CL:CR L2:r1 l1:R2"
 _LOOKED_UP = ("L1:l", "r:R1", "L1:R1", "L2:l", "CL:R1", "CL:l")
@@ -95,12 +95,12 @@ def contexts_of(text: NormalText, characters: Characters) -> Array:
     """The context of each place. A gap counts at the place before its white space."""
     contexts = np.full(len(characters.kind), _ALWAYS_NO, np.int16)
     _contexts(text.data, characters.kind, characters.base, characters.offset, contexts)
-    if addresses := find_addresses(text.text):
-        for start, end in characters.place_of(text.byte_offsets(np.array(addresses))).tolist():
-            if characters.kind[end] != MARK:
-                contexts[start:end] = _ALWAYS_NO
-                contexts[start - (characters.kind[start - 1] == SPACE)] = contexts[end] = _ALWAYS_YES
-        contexts[: PADDING + 1] = _ALWAYS_NO
+    for start, end in characters.place_of(find_addresses(text)).T.tolist():
+        contexts[start:end] = _ALWAYS_NO
+        if start > PADDING:
+            contexts[start - (characters.kind[start - 1] == SPACE)] = _ALWAYS_YES
+        if characters.kind[end] != MARK:
+            contexts[end] = _ALWAYS_YES
     return contexts
 
 

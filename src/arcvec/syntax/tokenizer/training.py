@@ -1,7 +1,7 @@
 """Training the tokeniser's three classifiers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,20 +11,15 @@ from arcvec.evaluation.conll import conll_scores
 from arcvec.native.arrays import Array, Bools, Bytes
 from arcvec.syntax.tokenizer import sentences, tokens
 from arcvec.syntax.tokenizer.gate import ASK, PRIORS, Doubt, learn_gate
-from arcvec.syntax.tokenizer.gold import GoldSentence, GoldText, as_typed, given_texts, gold_sentences, is_pretokenised
+from arcvec.syntax.tokenizer.gold import GoldSentence, GoldText, given_texts, gold_sentences
+from arcvec.syntax.tokenizer.jackknife import Part, jackknife
 from arcvec.syntax.tokenizer.linear import Features, Schedule, fit
 from arcvec.syntax.tokenizer.model import Tokenizer
-from arcvec.syntax.tokenizer.multiword import Rule, RuleSet, learn_rules
-from arcvec.syntax.tokenizer.sentences import TokenPlaces
-from arcvec.syntax.tokenizer.sequence import Characters, fold
-from arcvec.syntax.tokenizer.table import HashTable
-from arcvec.syntax.tokenizer.wordlist import Occurrences, word_list
-from arcvec.text.characters import UPPER
+from arcvec.syntax.tokenizer.sequence import fold
 from arcvec.text.document import Document
 from arcvec.text.pieces import concatenate, select_sentences, split_document
 from arcvec.text.vocabulary import intern_spans
 
-_FOLDS = 10
 _MAX_TOKENS = 1_000_000  # More would gain little, and cost memory.
 _TOKEN_DOUBT, _SENTENCE_DOUBT = Doubt(0.001, 4), Doubt(0.003, 4)
 _TOKEN_SCHEDULE = Schedule(epochs=20, rate=0.1, dropout=0.3)
@@ -39,7 +34,7 @@ def train_tokenizer(train: Document, dev: Document, *, seed: int, initial: Token
     if not gold:
         return initial
     with progress.bar("Training the tokeniser", 4, "steps") as advance:
-        parts, words, rules = _jackknife(_limited(gold), initial)
+        parts, words, rules = jackknife(_limited(gold), initial, seed)
         advance(1)
         token_gate, token_weights = _train_tokens(parts, initial, seed)
         advance(1)
@@ -66,16 +61,6 @@ def score_tokenizer(tokenizer: Tokenizer, treebank: Document) -> dict[str, float
     return {name: round(scores[name]["f1"], 2) for name in ("Tokens", "Words", "Sentences")}
 
 
-@dataclass(frozen=True)
-class _Part:
-    """Some of the text, with a word list and rules from the other parts, so that it has unknown words as new text does."""
-
-    gold: GoldText
-    places: TokenPlaces
-    words: HashTable
-    rules: RuleSet
-
-
 class _Examples(NamedTuple):
     features: Features
     labels: Bools
@@ -88,49 +73,7 @@ def _limited(gold: list[GoldSentence]) -> list[GoldSentence]:
     return [sentence for index, sentence in enumerate(gold) if index // 100 % step == 0]
 
 
-def _jackknife(gold: list[GoldSentence], initial: Tokenizer | None) -> tuple[list[_Part], HashTable, RuleSet]:
-    """The parts, and the word list and rules of all the text."""
-    folds = [gold[len(gold) * k // _FOLDS : len(gold) * (k + 1) // _FOLDS] for k in range(_FOLDS)]
-    folds = [fold_ for fold_ in folds if fold_]
-    texts = [GoldText.of(sentences_) for sentences_ in folds]
-    occurrences = [_occurrences(text) for text in texts]
-    multiword = [[(s.forms[token], words) for s in part for token, words in s.words.items()] for part in folds]
-
-    def learn(left_out: int | None) -> tuple[HashTable, RuleSet]:
-        kept = [k for k in range(len(folds)) if k != left_out] or [0]
-        found = Occurrences(*map(np.concatenate, zip(*(occurrences[k] for k in kept), strict=True)))
-        rules = learn_rules(token for k in kept for token in multiword[k])
-        return word_list(found, initial and initial.words), RuleSet(
-            _merged(rules, initial.rules.rules if initial else [])
-        )
-
-    parts = []
-    complete = learn(None)
-    retype = is_pretokenised(gold)
-    for k, text in enumerate(texts):
-        # A user's few trees are there to be learned by heart.
-        words, rules = complete if initial else learn(k)
-        for version in [text, GoldText.of([as_typed(sentence) for sentence in folds[k]])] if retype else [text]:
-            parts.append(_Part(version, _places(version, words), words, rules))
-    return parts, *complete
-
-
-def _merged(new: Sequence[Rule], old: Sequence[Rule]) -> list[Rule]:
-    return list({(rule.side, rule.text): rule for rule in [*old, *new]}.values())
-
-
-def _places(gold: GoldText, words: HashTable) -> TokenPlaces:
-    characters = Characters.of(gold.text.data)
-    return TokenPlaces.of(characters, characters.place_of(gold.starts), characters.place_of(gold.ends), words)
-
-
-def _occurrences(gold: GoldText) -> Occurrences:
-    places = _places(gold, HashTable(np.zeros(0, np.uint64)))
-    capital = places.characters.kind[places.starts] == UPPER
-    return Occurrences(places.spelling, gold.tags, capital, gold.opens_sentence, np.roll(gold.opens_sentence, -1))
-
-
-def _train_tokens(parts: list[_Part], initial: Tokenizer | None, seed: int) -> tuple[Bytes, Array]:
+def _train_tokens(parts: list[Part], initial: Tokenizer | None, seed: int) -> tuple[Bytes, Array]:
     contexts = [tokens.contexts_of(part.gold.text, part.places.characters) for part in parts]
     labels = [np.isin(np.arange(len(found)), part.places.ends) for part, found in zip(parts, contexts, strict=True)]
     default, older = tokens.default_gate(), initial.token_gate if initial else None
@@ -148,7 +91,7 @@ def _train_tokens(parts: list[_Part], initial: Tokenizer | None, seed: int) -> t
     return gate, _fit(examples(), start, _TOKEN_SCHEDULE, seed)
 
 
-def _train_sentences(parts: list[_Part], initial: Tokenizer | None, seed: int) -> tuple[Bytes, Array]:
+def _train_sentences(parts: list[Part], initial: Tokenizer | None, seed: int) -> tuple[Bytes, Array]:
     contexts = [sentences.contexts_of(part.places) for part in parts]
     inner = ~np.concatenate([part.gold.opens_paragraph for part in parts])
     labels = np.concatenate([part.gold.opens_sentence for part in parts])
@@ -165,7 +108,7 @@ def _train_sentences(parts: list[_Part], initial: Tokenizer | None, seed: int) -
     return gate, _fit(examples(), start, _SENTENCE_SCHEDULE, seed)
 
 
-def _train_rules(parts: list[_Part], initial: Tokenizer | None, seed: int) -> Array:
+def _train_rules(parts: list[Part], initial: Tokenizer | None, seed: int) -> Array:
     def examples() -> Iterator[_Examples]:
         for part in parts:
             gold = part.gold

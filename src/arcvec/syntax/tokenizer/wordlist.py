@@ -25,6 +25,8 @@ class Occurrences(NamedTuple):
     capital: Bools
     opens: Bools  # It is the first of its sentence
     closes: Bools
+    stem: Hashes  # These two have rows of their own: strings that may be part of a token, and only get a tag
+    stem_tag: Array
 
 
 def word_list(tokens: Occurrences, older: HashTable | None = None) -> HashTable:
@@ -32,14 +34,16 @@ def word_list(tokens: Occurrences, older: HashTable | None = None) -> HashTable:
     abbreviations = [
         hash_words(f"{w}." for w in listed.split()) for listed in (BEFORE_NUMBERS, ABBREVIATIONS, NEVER_FINAL)
     ]
-    words = np.unique(np.concatenate([tokens.spelling, *abbreviations]))
+    words = np.unique(np.concatenate([tokens.spelling, tokens.stem, *abbreviations]))
     word = np.searchsorted(words, tokens.spelling)
 
     def count(chosen: Array | slice) -> Longs:
         return np.bincount(word[chosen], minlength=len(words))
 
     total, inner = count(slice(None)), count(~tokens.opens)
-    tags = np.bincount(32 * word + tokens.tag, minlength=32 * len(words)).reshape(-1, 32).argmax(axis=1)
+    stem = np.searchsorted(words, tokens.stem)
+    tagged = np.append(32 * word + tokens.tag, (32 * stem + tokens.stem_tag)[total[stem] == 0])
+    tags = np.bincount(tagged, minlength=32 * len(words)).reshape(-1, 32).argmax(axis=1)
     case = np.where(
         inner > 0, 1 + np.digitize(count(tokens.capital & ~tokens.opens) / np.maximum(inner, 1), [0.1, 0.7]), 0
     )
