@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from itertools import takewhile
@@ -65,15 +65,13 @@ class Trainer(ABC):
         """The word vectors and the context side, without padding."""
 
 
-def padded_rows(
-    count: int, dim: int, generator: np.random.Generator | None = None, old: Floats | None = None
-) -> Floats:
-    """Rows that kernels can read: word2vec's uniform start if there is a generator, else zeros; `old` comes first."""
+def padded_rows(count: int, dim: int, reach: float, seed: Sequence[int] = (), old: Floats | None = None) -> Floats:
+    """Rows that kernels can read: those of `old`, then values that are uniform between -reach and reach."""
     rows = aligned_zeros((count, round_up(dim, LANES)))
-    if generator is not None:
-        generator.random(dtype=np.float32, out=rows)
+    if reach:
+        np.random.default_rng(seed).random(dtype=np.float32, out=rows)
         rows -= 0.5
-        rows /= dim
+        rows *= 2 * reach
         rows[:, dim:] = 0
     if old is not None:
         rows[: len(old), :dim] = old

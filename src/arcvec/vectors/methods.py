@@ -133,6 +133,7 @@ class Glove(Iterative):
 class Sampling(Iterative):
     negative: int = 5
     sample: float = 1e-4
+    random_outputs: bool = False  # Start O at random, not at zero: learning then begins at once.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,6 +141,7 @@ class Windowed(Sampling):
     window: int = 5
     sides: str = "both"
     fixed_window: bool = False
+    random_outputs: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,8 +184,9 @@ METHODS: dict[str, type[Settings]] = {
 }
 SETTING_NAMES = frozenset(field.name for method in METHODS.values() for field in fields(method))
 
+_WORD2VEC = {"batch": 1, "random_outputs": False}
 _RSV_PAPER = {"dim": 100, "min_count": 100, "merge_numbers": True}
-_RSV_WORD2VEC = {**_RSV_PAPER, "window": 1, "epochs": 10, "negative": 5, "sample": 1e-3, "batch": 1}
+_RSV_WORD2VEC = {**_RSV_PAPER, "window": 1, "epochs": 10, "negative": 5, "sample": 1e-3, **_WORD2VEC}
 _DM_PAPER = {"dim": 300, "min_count": 100, "negative": 20, "sample": 0.0, "rate": 0.025, "epochs": 1}
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "rsv-paper": {
@@ -198,7 +201,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "dm": {**_DM_PAPER, "batch": 1},
         "lg": _DM_PAPER,
         "sgdep": _DM_PAPER,
-        "sg": {**_DM_PAPER, "negative": 15, "window": 5, "batch": 1},
+        "sg": {**_DM_PAPER, "negative": 15, "window": 5, **_WORD2VEC},
     },
 }
 

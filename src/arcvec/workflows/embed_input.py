@@ -18,11 +18,15 @@ from arcvec.formats.sources import PathLike, report, total_bytes
 from arcvec.native.arrays import offsets_of
 from arcvec.native.threads import ordered_map
 from arcvec.text.building import unannotated
+from arcvec.text.characters import character_classes
 from arcvec.text.document import Document
-from arcvec.text.pieces import PIECE_WORDS, select_sentences, split_document
+from arcvec.text.pieces import PIECE_WORDS, concatenate, select_sentences, split_document
 from arcvec.text.rules import tokenize_words
+from arcvec.text.scanner import find_chunks
 from arcvec.text.strings import Column
 from arcvec.text.trees import has_heads, tree_faults
+from arcvec.text.unicode import NormalText
+from arcvec.text.vocabulary import intern_spans
 from arcvec.vectors.corpus.cache import CorpusCache
 from arcvec.vectors.corpus.passage import Passage, passage_of, passage_of_pairs
 from arcvec.vectors.methods import Settings
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
 
 Texts = Iterable[Document | Sequence[str]]
 
+_JOINED_PIECES = 12
 _LANES = 4  # Files that are decompressed side by side. It is fixed, so that threads do not change the order.
 
 
@@ -104,15 +109,22 @@ def cache_files(
 ) -> None:
     """Goes on after the pieces that a resumed cache holds already."""
     done = cache.pieces
+    annotates = preparer.settings.needs_arcs or preparer.settings.lemmas
+    plain_tokens = input_format == "tokens" and not annotates
     with progress.bar("Reading", total_bytes(files), "bytes") as advance:
 
         def read(path: Path) -> Iterator[Any]:
             options: dict[str, Any] = {"encoding": encoding, "on_error": preparer.on_error, "advance": advance}
             if input_format == "pairs":
                 return read_pairs(path, **options)
-            return read_pieces(path, input_format=input_format, **options)
+            pieces = read_pieces(path, input_format="lines" if plain_tokens else input_format, **options)
+            return _enlarged(pieces) if plain_tokens or not (annotates or preparer.model) else pieces
 
-        prepare: Any = (lambda pairs: [passage_of_pairs(pairs)]) if input_format == "pairs" else preparer.passages
+        def prepare(piece: Any) -> list[Passage]:
+            if input_format == "pairs":
+                return [passage_of_pairs(piece)]
+            return [_split_at_spaces(piece)] if plain_tokens else preparer.passages(piece)
+
         lanes = [chain.from_iterable(map(read, files[i::_LANES])) for i in range(min(_LANES, len(files)))]
         if len(lanes) == 1 or done:
             prepared = ordered_map(prepare, islice(_in_turns(lanes), done, None), threads)
@@ -128,6 +140,27 @@ def cache_texts(texts: Texts, cache: CorpusCache, preparer: Preparer, threads: i
         for passages in ordered_map(preparer.passages, _pieces(texts), threads):
             cache.add(passages)
             advance(sum(len(passage.words) for passage in passages))
+
+
+def _enlarged(pieces: Iterable[Document]) -> Iterator[Document]:
+    """Join the pieces of a raw text. Each distinct word of a piece costs a look-up in the large vocabulary."""
+    run: list[Document] = []
+    for piece in pieces:
+        if run and not (piece.pending and piece.continues and len(run) < _JOINED_PIECES):
+            yield concatenate(run)
+            run = []
+        run.append(piece)
+    if run:
+        yield concatenate(run)
+
+
+def _split_at_spaces(piece: Document) -> Passage:
+    """The `tokens` format without the offsets and spacing that a Document would need."""
+    data = NormalText.of(piece.text).data
+    spans = np.empty((2, len(data)), np.int64)
+    starts, ends = spans[:, : find_chunks(data, character_classes(), *spans)]
+    line_ends = np.searchsorted(starts, np.flatnonzero(data == ord("\n")))
+    return Passage(intern_spans(data, starts, ends), np.unique(np.append(line_ends, [0, len(starts)])).astype(np.int32))
 
 
 def _in_turns(lanes: list[Iterator[Any]]) -> Iterator[Any]:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from arcvec.errors import InputError
-from arcvec.native.arrays import Array, Ints, Longs
-from arcvec.text.strings import Strings
+from arcvec.native.arrays import Array, Ints, Longs, as_bytes
+from arcvec.text.strings import MISSING, Strings
 from arcvec.text.vocabulary import Vocabulary
 from arcvec.vectors.corpus.cache import Block, CorpusCache
 from arcvec.vectors.methods import Settings
@@ -26,7 +26,7 @@ class Corpus:
         self.labels = list(cache.labels.vocabulary.strings)
         self.label_counts = cache.labels.counts
         types = Vocabulary.of(Strings.of(known))
-        normal = types.add(_normalized(cache.words.vocabulary.strings, settings.normalization))
+        normal = _intern_normalized(cache.words.vocabulary.strings, settings.normalization, types)
         counts = np.bincount(normal, cache.words.counts, len(types)).astype(np.int64)
         self.token_count = int(counts.sum())
         if not self.token_count:
@@ -41,7 +41,9 @@ class Corpus:
         chosen = np.concatenate([np.arange(len(known)), added])
         self._order = np.concatenate([chosen, np.delete(np.arange(len(types)), chosen)])
         self._types = types.strings
-        self._ids: Ints = self._order.argsort().astype(np.int32)[normal]
+        ranks = np.empty(len(types), np.int32)
+        ranks[self._order] = np.arange(len(types))
+        self._ids: Ints = ranks[normal]
         self.size = len(chosen)
         self.type_count = len(types)
         self.words = self.spell(np.arange(self.size))
@@ -81,5 +83,15 @@ def by_falling_count(names: list[str], counts: Longs) -> Longs:
     return by_name[np.argsort(-counts[by_name], kind="stable")]
 
 
-def _normalized(strings: Strings, normalization: Normalization) -> Strings:
-    return Strings.of(map(normalization.apply, strings))
+def _intern_normalized(strings: Strings, normalization: Normalization, types: Vocabulary) -> Ints:
+    """Most strings are ASCII without digits, and at most need lower-casing; only the others become Python objects."""
+    data = strings.data
+    unusual = (data >= 128) | (normalization.numbers & (data >= ord("0")) & (data <= ord("9")))
+    hard = np.unique(np.searchsorted(strings.offsets, np.flatnonzero(unusual), "right") - 1)
+    starts = strings.offsets[:-1].copy()
+    starts[hard] = MISSING
+    ids = types.add_spans(
+        as_bytes(data.tobytes().lower()) if normalization.lowercase else data, starts, strings.offsets[1:]
+    )
+    ids[hard] = types.add(Strings.of(map(normalization.apply, strings.take(hard))))
+    return ids

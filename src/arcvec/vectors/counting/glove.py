@@ -31,11 +31,11 @@ class GloveTrainer(Trainer):
 
     def __init__(self, corpus: Corpus, settings: Glove, workspace: Workspace, old: Vectors | None = None) -> None:
         size, dim = corpus.size, settings.dim
-        vectors = padded_rows(2 * size, dim, np.random.default_rng(workspace.seed))
+        vectors = padded_rows(2 * size, dim, 0.5 / dim, [workspace.seed])
         if old is not None and old.contexts is not None:
             vectors[: len(old), :dim] = old.matrix - old.contexts.vectors
             vectors[size : size + len(old), :dim] = old.contexts.vectors
-        squares = padded_rows(2 * size, dim)
+        squares = padded_rows(2 * size, dim, 0)
         squares += 1
         biases, bias_squares = np.zeros(2 * size, np.float32), np.ones(2 * size, np.float32)
         tables = {"vectors": vectors, "squares": squares, "biases": biases, "bias_squares": bias_squares}

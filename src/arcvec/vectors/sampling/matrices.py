@@ -20,6 +20,7 @@ from arcvec.vectors.sampling.products import ROW_MULTIPLE
 from arcvec.vectors.vectors import Vectors
 
 MAX_LABELS = 128
+PATH_RATE = 0.2  # Of the arcs' rate. A step on two matrices and two input vectors overshoots sooner.
 
 
 class MatrixTrainer(SamplingTrainer):
@@ -56,7 +57,10 @@ class MatrixTrainer(SamplingTrainer):
             yield from self._in_batches(targets, contexts, labels, None, stretch, generator)
         if self._settings.two_arc_paths:
             near, far = two_arc_paths(arcs, generator)
-            yield from self._in_batches(targets[near], targets[far], labels[near], labels[far], stretch, generator)
+            slower = replace(
+                stretch, first_rate=PATH_RATE * stretch.first_rate, last_rate=PATH_RATE * stretch.last_rate
+            )
+            yield from self._in_batches(targets[near], targets[far], labels[near], labels[far], slower, generator)
 
     def result(self) -> tuple[Floats, ContextModel]:
         matrix, model = super().result()

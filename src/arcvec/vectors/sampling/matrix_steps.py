@@ -83,7 +83,9 @@ def batch_steps(
     fall: float,
     scratch: Floats,
 ) -> None:
-    """The same update with T and E held still through each batch. `rows` starts at the first batch's first triple.
+    """The same update, with T and E written at the end of each batch. `rows` starts at the first batch's first triple.
+
+    No triple sees a stale T: the waiting steps E[j] x change[j] add (E[i] . E[j]) * change[j] to row i's h.
 
     If there are `far_labels`, the triples are paths of two arcs, which score E[t] @ T[d] @ T[far].T @ outputs[c].
     """
@@ -107,7 +109,9 @@ def batch_steps(
         if is_path:
             times_transposed(far, near, far_matrix, count)
         for i in range(count):
-            gain = 1 + dot(words[i], 0, words[i], 0, width) + is_path * dot(near[i], 0, near[i], 0, width)
+            for j in range(i):
+                axpy(_overlap(words, near, is_path, i, j), change, j * width, hidden, i * width, width)
+            gain = 1 + _overlap(words, near, is_path, i, i)
             start, end = runs[first + i] - skipped, runs[first + i + 1] - skipped
             _run_steps(hidden[i], change[i], gain, outputs, rows, start, end, rate - start * fall, scratch[-1])
             _fetch(inputs, targets[runs[min(first + count + i, len(runs) - 2)]])
@@ -118,6 +122,14 @@ def batch_steps(
         add_product(matrix, words, 1, width, near_change, width, padded)
         for i in range(count):
             axpy(1, near, i * width, inputs, targets[runs[first + i]] * width, width)
+
+
+@inline
+def _overlap(words: Floats, near: Floats, is_path: bool, i: int, j: int) -> float:
+    """How much of row j's change reaches row i's h through the matrices."""
+    width = words.shape[1]
+    overlap = dot(words, i * width, words, j * width, width)
+    return overlap + dot(near, i * width, near, j * width, width) if is_path else overlap
 
 
 @inline
@@ -132,7 +144,7 @@ def _run_steps(
     rate: float,
     scratch: Floats,
 ) -> None:
-    """Train one target's triples in turn. Between them h moves as the waiting steps would move it, were T orthogonal."""
+    """One target's triples in turn. Between them, h moves as the waiting steps would move it if T were orthogonal."""
     width = len(hidden)
     step = scratch[0]
     for example in range(start, end):

@@ -1,7 +1,5 @@
 """What the sampling methods have in common: input vectors E, output vectors O, noise and subsampling."""
 
-import numpy as np
-
 from arcvec.native.arrays import Floats, Longs
 from arcvec.vectors.context_model import ContextModel
 from arcvec.vectors.contexts import Subsampler
@@ -21,8 +19,11 @@ class SamplingTrainer(Trainer):
         if not context_counts.any():
             raise corpus.without_pairs()
         old_inputs, old_outputs = (old.matrix, old.contexts.vectors) if old and old.contexts else (None, None)
-        self.inputs = padded_rows(corpus.size, settings.dim, np.random.default_rng(seed), old_inputs)
-        self.outputs = padded_rows(len(context_counts), settings.dim, None, old_outputs)
+        dim = settings.dim
+        # word2vec's start, or else outputs of about unit length, and inputs so small that no noise stays in rare words
+        input_reach, output_reach = (0.05 / dim, (3 / dim) ** 0.5) if settings.random_outputs else (0.5 / dim, 0)
+        self.inputs = padded_rows(corpus.size, dim, input_reach, [seed], old_inputs)
+        self.outputs = padded_rows(len(context_counts), dim, output_reach, [seed, 1], old_outputs)
         super().__init__(corpus, settings, {"inputs": self.inputs, "outputs": self.outputs})
         self.noise = Noise(context_counts, settings.negative)
         self.subsampler = Subsampler(corpus, settings.sample)

@@ -6,7 +6,7 @@ outputs come in the tiles of `Noise.draw`; `at` is the flat position of a tile i
 
 import numpy as np
 
-from arcvec.native.arrays import Floats, Ints
+from arcvec.native.arrays import Floats, Ints, Longs
 from arcvec.native.jit import inline
 from arcvec.native.lanes import (
     LANES,
@@ -101,7 +101,7 @@ def _exchange(outputs: Floats, at: int, g: Vector, x: Vector, step: Vector) -> V
 @inline
 def update_many(
     inputs: Floats,
-    starts: Ints,
+    starts: Longs,
     count: int,
     next_input: int,
     outputs: Floats,
@@ -151,7 +151,7 @@ def _fma_two(x: Vector, y: Vector, factor: Vector, x_sum: Vector, y_sum: Vector)
 
 
 @inline
-def _step_column(inputs: Floats, starts: Ints, count: int, outputs: Floats, o: Six, j: int, g: Floats) -> None:
+def _step_column(inputs: Floats, starts: Longs, count: int, outputs: Floats, o: Six, j: int, g: Floats) -> None:
     """Step eight columns of every input and output, with the outputs and their steps held in registers."""
     v0, v1, v2 = load(outputs, o[0] + j), load(outputs, o[1] + j), load(outputs, o[2] + j)
     v3, v4, v5 = load(outputs, o[3] + j), load(outputs, o[4] + j), load(outputs, o[5] + j)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arcvec.native.arrays import Floats, Hashes, Ints, aligned_zeros
-from arcvec.native.jit import kernel
-from arcvec.native.lanes import LANES, prefetch, splat, store
+from arcvec.native.arrays import Floats, Hashes, Ints, Longs, aligned_zeros
+from arcvec.native.jit import inline, kernel
+from arcvec.native.lanes import LANES, fma, load, prefetch, splat, store
 from arcvec.native.random import random_below
-from arcvec.native.simd import axpy, clear
+from arcvec.native.simd import axpy
 from arcvec.vectors.contexts import reach
 from arcvec.vectors.corpus.corpus import Corpus
 from arcvec.vectors.epochs import Stretch
@@ -47,7 +47,7 @@ class WindowTrainer(SamplingTrainer):
             if skip_gram:
                 skip_gram_steps(*common, starts)
             else:
-                cbow_steps(*common, hidden[0], hidden[1])
+                cbow_steps(*common, starts, hidden[0], hidden[1])
             yield len(windows)
 
 
@@ -83,18 +83,12 @@ def skip_gram_steps(
     rate: float,
     fall: float,
     scratch: Floats,
-    starts: Ints,
+    starts: Longs,
 ) -> None:
     """The words of each run share its negatives. The rate at a centre is `rate - centre * fall`."""
     width = inputs.shape[1]
     for example in range(len(windows)):
-        centre, end, count = windows[example, 0], windows[example, 2], 0
-        for position in range(windows[example, 1], end - 1):
-            starts[count] = words[position + (position >= centre >= windows[example, 1])] * width
-            count += 1
-        if not windows[example, 1] <= centre < end:
-            starts[count] = words[end - 1] * width
-            count += 1
+        centre, count = windows[example, 0], _locate(words, windows, example, width, starts)
         upcoming = words[min(centre + _LOOK_AHEAD, len(words) - 1)] * width
         update_many(inputs, starts, count, upcoming, outputs, rows, example, rate - centre * fall, scratch)
 
@@ -109,22 +103,36 @@ def cbow_steps(
     rate: float,
     fall: float,
     scratch: Floats,
+    starts: Longs,
     mean: Floats,
     change: Floats,
 ) -> None:
     """The mean of each window predicts its centre; as in word2vec, each of its words takes the mean's whole step."""
     width = inputs.shape[1]
     for example in range(len(windows)):
-        centre, start, end = windows[example, 0], windows[example, 1], windows[example, 2]
+        centre = windows[example, 0]
         upcoming = words[min(centre + _LOOK_AHEAD, len(words) - 1)] * width
+        count = _locate(words, windows, example, width, starts)
+        share, odd_share = splat(1 / count), splat((count & 1) / count)
         for j in range(0, width, LANES):
             prefetch(inputs, upcoming + j)
-            store(mean, j, splat(0))
-        clear(change, 0, width)
-        for position in range(start, end):
-            if position != centre:
-                axpy(1 / (end - start - 1), inputs, words[position] * width, mean, 0, width)
+            store(mean, j, odd_share * load(inputs, starts[0] + j))
+            store(change, j, splat(0))
+        for i in range(count & 1, count, 2):
+            a, b = starts[i], starts[i + 1]
+            for j in range(0, width, LANES):
+                store(mean, j, fma(share, load(inputs, a + j) + load(inputs, b + j), load(mean, j)))
         update_one(mean, 0, outputs, rows, example, rate - centre * fall, change, scratch)
-        for position in range(start, end):
-            if position != centre:
-                axpy(1, change, 0, inputs, words[position] * width, width)
+        for i in range(count):
+            axpy(1, change, 0, inputs, starts[i], width)
+
+
+@inline
+def _locate(words: Ints, windows: Ints, example: int, width: int, starts: Longs) -> int:
+    """Write where the input vectors of a run's words start, and return their number."""
+    centre, start, end = windows[example, 0], windows[example, 1], windows[example, 2]
+    holds_centre = start <= centre < end
+    count: int = end - start - holds_centre
+    for i in range(count):
+        starts[i] = words[start + i + (holds_centre & (start + i >= centre))] * width
+    return count
