@@ -1,8 +1,12 @@
 """Writing CoNLL-U, piece by piece."""
 
 import hashlib
+import mmap
 import re
+import struct
 import unicodedata
+from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -10,14 +14,16 @@ from arcvec.errors import InputError
 from arcvec.native.arrays import Array, Longs
 from arcvec.text.document import Document
 from arcvec.text.joining import Field, grouped, join_rows, scattered
-from arcvec.text.misc import NO_SPACE, WHITE, with_attribute, without_attribute
+from arcvec.text.misc import AFTER_KEYS, NO_SPACE, WHITE, WHITE_RUN, with_attribute, without_attribute
+from arcvec.text.pieces import concatenate
 from arcvec.text.strings import Column, Strings
-from arcvec.text.surface import surface_of
+from arcvec.text.surface import paragraph_starts, surface_of, with_token_misc
 
 _CONFIDENCES = Strings.of(f"Confidence={percent / 100:.2f}" for percent in range(101))
 _BLANK_LINE = Strings.of(["\n"])
-_FILTER_BYTES = 1 << 24
-_OPEN_END = re.compile(NO_SPACE.encode() + rb"(?=[^\t]*\n(?:\d+\t.*\n)*\n\Z)")
+_NEWPAR = Strings.of(["# newpar\n"])
+_FILTER_BITS = 1 << 27
+_BATCH_WORDS = 4000
 
 
 class SentenceNumbers:
@@ -29,14 +35,15 @@ class SentenceNumbers:
     def __init__(self) -> None:
         self._total = 0
         self._last = 0
-        self._seen = np.zeros(_FILTER_BYTES, np.uint8)  # A Bloom filter; untouched pages cost nothing.
+        self._seen = mmap.mmap(-1, _FILTER_BITS // 8)  # A Bloom filter; untouched pages cost nothing.
 
     def take(self, piece: Document) -> Longs:
         if not piece.continues:
-            digest = hashlib.blake2s(piece.sentence_prefix.encode(errors="replace")).digest()
-            places, bits = np.frombuffer(digest, "<u4", 3) % _FILTER_BYTES, np.uint8(1 << digest[-1] % 8)
-            self._last = self._total if (self._seen[places] & bits).all() else 0
-            self._seen[places] |= bits
+            digest = hashlib.blake2s(piece.sentence_prefix.encode(errors="replace"), digest_size=12).digest()
+            places = [divmod(number % _FILTER_BITS, 8) for number in struct.unpack("<3I", digest)]
+            self._last = self._total if all(self._seen[byte] >> bit & 1 for byte, bit in places) else 0
+            for byte, bit in places:
+                self._seen[byte] |= 1 << bit
         self._total += piece.sentence_count
         self._last += piece.sentence_count
         return np.arange(self._last - piece.sentence_count + 1, self._last + 1)
@@ -47,31 +54,51 @@ class ConlluWriter:
 
     def __init__(self) -> None:
         self._numbers = SentenceNumbers()
-        self._held = b""
+        self._waiting: list[tuple[Document, Longs]] = []
+        self._waiting_words = 0
+        self._written = 0
 
     def format(self, piece: Document) -> bytes:
         require_words(piece)
         numbers = self._numbers.take(piece)
         if not piece.word_count:
             return b""
-        held, self._held = self._held, b""
-        if not piece.continues:
-            # UD forbids SpaceAfter=No before a new document. This says the same, and is allowed.
-            held = _OPEN_END.sub(b"SpacesAfter=", held)
-        if piece.comments is not None:
-            return held + _lines(piece, piece.comments).data.tobytes()
-        lines = _lines(piece, _generated_comments(piece, numbers))
-        last_token = piece.word_count - 1
-        misc = piece.misc[last_token]
-        if len(piece.multiword.last) and piece.multiword.last[-1] == last_token:
-            last_token, misc = int(piece.multiword.first[-1]), piece.multiword.misc[-1]
-        cut = lines.offsets[last_token if NO_SPACE in (misc or "") else -1]
-        self._held = lines.data[cut:].tobytes()
-        return held + lines.data[:cut].tobytes()
+        # Short pieces are formatted together, the more at a time the more there have been.
+        full = self._waiting_words >= _BATCH_WORDS or len(self._waiting) > self._written // 16
+        out = self._flush(piece) if self._waiting and (full or not _alike(piece, self._waiting[0][0])) else b""
+        self._waiting.append((piece, numbers))
+        self._waiting_words += piece.word_count
+        if (self._waiting_words >= _BATCH_WORDS or self._written < 16) and not _ends_without_space(piece):
+            out += self._flush(None)
+        return out
 
     def finish(self) -> bytes:
-        held, self._held = self._held, b""
-        return held
+        return self._flush(None) if self._waiting else b""
+
+    def _flush(self, following: Document | None) -> bytes:
+        pieces, numbers = zip(*self._waiting, strict=True)
+        self._written += len(pieces)
+        self._waiting, self._waiting_words = [], 0
+        doc = concatenate(pieces)
+        # UD forbids SpaceAfter=No before a new document. An empty SpacesAfter says the same, and is allowed.
+        ends = zip(accumulate(piece.word_count for piece in pieces), pieces, [*pieces[1:], following], strict=True)
+        rows = [end - 1 for end, piece, after in ends if after and not after.continues and _ends_without_space(piece)]
+        if rows:
+            doc = with_token_misc(doc, rows, AFTER_KEYS, ["SpacesAfter="] * len(rows))
+        comments = _generated_comments(doc, pieces, np.concatenate(numbers)) if doc.comments is None else doc.comments
+        return _lines(doc, comments).data.tobytes()
+
+
+def _alike(one: Document, other: Document) -> bool:
+    optional = "comments", "starts_paragraph", "confidence"
+    return all((getattr(one, name) is None) == (getattr(other, name) is None) for name in optional)
+
+
+def _ends_without_space(piece: Document) -> bool:
+    """Only where we write the comments: CoNLL-U that was read stays as it was."""
+    tokens = piece.multiword
+    misc = tokens.misc if len(tokens.last) and tokens.last[-1] == piece.word_count - 1 else piece.misc
+    return piece.comments is None and NO_SPACE in (misc[-1] or "")
 
 
 def require_words(piece: Document) -> None:
@@ -89,24 +116,24 @@ def sentence_texts(piece: Document) -> Column:
     return grouped(join_rows([Field(surface.form), Field(surface.spaces())]), surface.bounds)
 
 
-def _generated_comments(piece: Document, numbers: Longs) -> Column:
-    name = re.sub(f"[{WHITE}]+", " ", piece.id or "").strip()
-    newdoc = "" if piece.continues else f"# newdoc id = {name}\n" if name else "# newdoc\n"
-    kinds = np.zeros(piece.sentence_count, np.int32)
-    if piece.starts_paragraph is not None:
-        kinds += piece.starts_paragraph
-    kinds[0] += 2
-    openings = [
-        unicodedata.normalize("NFC", f"{document}{paragraph}# sent_id = {piece.sentence_prefix}")
-        for document in ("", newdoc)
-        for paragraph in ("", "# newpar\n")
-    ]
+def _generated_comments(doc: Document, pieces: Sequence[Document], numbers: Longs) -> Column:
+    """For `doc`, which is the pieces joined."""
+    counts = np.array([piece.sentence_count for piece in pieces])
+    newdoc = Strings.of(unicodedata.normalize("NFC", _newdoc(piece)) for piece in pieces)
+    prefix = Column.of(unicodedata.normalize("NFC", piece.sentence_prefix) for piece in pieces)
     fields = (
-        Field(Column(kinds, Strings.of(openings))),
+        Field(scattered(newdoc, np.cumsum(counts) - counts, doc.sentence_count)),
+        Field(Column(paragraph_starts(doc).astype(np.int32) - 1, _NEWPAR), "# sent_id = "),
+        Field(Column(np.repeat(prefix.ids, counts), prefix.strings)),
         Field(numbers, "\n# text = "),
-        Field(sentence_texts(piece), "\n"),
+        Field(sentence_texts(doc), "\n"),
     )
-    return Column(np.arange(piece.sentence_count, dtype=np.int32), join_rows(fields))
+    return Column(np.arange(doc.sentence_count, dtype=np.int32), join_rows(fields))
+
+
+def _newdoc(piece: Document) -> str:
+    name = WHITE_RUN.sub(" ", piece.id or "").strip()
+    return "" if piece.continues else f"# newdoc id = {name}\n" if name else "# newdoc\n"
 
 
 def _lines(piece: Document, comments: Column) -> Strings:

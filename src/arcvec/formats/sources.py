@@ -95,7 +95,7 @@ def open_binary(path: PathLike, advance: Advance | None = None) -> Iterator[io.B
     """
     with _naming_failures(path), ExitStack() as stack:
         file = sys.stdin.buffer if Path(path) == STDIN else stack.enter_context(Path(path).open("rb"))
-        stream = io.BufferedReader(_Filling(file, advance), _PREVIEW)
+        stream: Any = io.BufferedReader(_Filling(file, advance), _PREVIEW)
         start = stream.peek(10)
         unpacked: Any = None
         if start.startswith(b"\x1f\x8b"):

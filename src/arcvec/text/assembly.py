@@ -10,12 +10,11 @@ from arcvec.native.arrays import Bytes, Ints, Longs, offsets_of, ranges
 from arcvec.text.building import unannotated
 from arcvec.text.document import Document, MultiwordTokens
 from arcvec.text.layout import PARAGRAPH
-from arcvec.text.misc import NO_SPACE, WHITE, escape_spaces, map_values, with_attribute
+from arcvec.text.misc import WHITE, WHITE_RUN, escape_spaces, gap_attribute, map_values, spaces_before, with_attribute
 from arcvec.text.strings import MISSING, Column
 from arcvec.text.unicode import NormalText
 from arcvec.text.vocabulary import intern_spans
 
-_WHITE_RUN = re.compile(f"[{WHITE}]+")
 _ODD_WHITE = re.compile(f"[{WHITE}](?:(?<! )|(?= ))")
 
 
@@ -34,7 +33,7 @@ class Tokens:
         if not (may_hold_spaces and _ODD_WHITE.search(form.strings.data.tobytes().decode())):
             return cls(starts, ends, form, None)
         spelling = map_values(form, lambda s: f"SpacesInToken={escape_spaces(s)}" if _ODD_WHITE.search(s) else None)
-        return cls(starts, ends, map_values(form, lambda spelled: _WHITE_RUN.sub(" ", spelled)), spelling)
+        return cls(starts, ends, map_values(form, lambda spelled: WHITE_RUN.sub(" ", spelled)), spelling)
 
 
 @dataclass(frozen=True)
@@ -72,14 +71,9 @@ def _spacing(text: NormalText, tokens: Tokens) -> Column:
     if count == 0:
         return Column.missing(0)
     ends, next_starts = tokens.ends, np.append(tokens.starts[1:], len(text.data))
-    misc = map_values(
-        intern_spans(text.data, ends, next_starts),
-        lambda gap: None if gap == " " else f"SpacesAfter={escape_spaces(gap)}" if gap else NO_SPACE,
-    )
-    if tokens.starts[0] > 0:
-        before = escape_spaces(text.data[: tokens.starts[0]].tobytes().decode())
-        first = Column.of(["|".join(filter(None, [misc[0], f"SpacesBefore={before}"]))])
-        misc = Column.concatenate([first, misc.take(slice(1, None))])
+    misc = map_values(intern_spans(text.data, ends, next_starts), gap_attribute)
+    if before := spaces_before(text.data[: tokens.starts[0]].tobytes().decode()):
+        misc = Column.concatenate([Column.of(["|".join(filter(None, [misc[0], before]))]), misc.take(slice(1, None))])
     return misc if tokens.spelling is None else with_attribute(misc, tokens.spelling)
 
 

@@ -71,8 +71,9 @@ def _find_breaks(text: NormalText, starts: Longs) -> _Breaks | None:
     if len(line) < 2:
         return None
     line_ends = np.concatenate([[-1], newlines, [len(text.data)]])
-    per_byte = len(text.text) / len(text.data)  # Near enough, as a text keeps to its script.
-    widths = (line_ends[line + 1] - line_ends[line] - 1) * per_byte
+    if len(text.data) > len(text.text):
+        line_ends -= np.searchsorted(np.flatnonzero(text.data & 0xC0 == 0x80), line_ends)
+    widths = line_ends[line + 1] - line_ends[line] - 1
     widths[(widths >= LONG_LINE) & (tokens[line] < _TOKENS_IN_LONG_LINE)] = 0
     blank = line[1:] - line[:-1] > 1
     opens_block = np.append(True, blank)
@@ -81,7 +82,7 @@ def _find_breaks(text: NormalText, starts: Longs) -> _Breaks | None:
     early = (widths[:-1] < 0.6 * margin) & (widths[:-1] > 0)
     for row in np.flatnonzero(early & (margin < LONG_LINE) & ~blank).tolist():  # The next word may not have fitted.
         word = text.data[starts[token[row]] :][:LONG_LINE].tobytes().split(maxsplit=1)[0]
-        early[row] = widths[row] + len(word) * per_byte < 0.8 * margin[row]
+        early[row] = widths[row] + len(word.decode(errors="ignore")) < 0.8 * margin[row]
     return _Breaks(token, blank, margin >= LONG_LINE, early, margin < _NARROWEST_WRAP, line)
 
 

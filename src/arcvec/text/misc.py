@@ -8,8 +8,10 @@ import numpy as np
 from arcvec.text.strings import MISSING, Column
 
 NO_SPACE = "SpaceAfter=No"
+AFTER_KEYS = ("SpaceAfter", "SpacesAfter")
 # The characters of the class SPACE, for regular expressions.
 WHITE = r"\s\x00-\x1f\x7f-\x9f\ufeff"
+WHITE_RUN = re.compile(f"[{WHITE}]+")
 
 _ESCAPES = {" ": "s", "\t": "t", "\n": "n", "\r": "r", "|": "p", "\\": "\\"}
 _UNESCAPES = {code: character for character, code in _ESCAPES.items()}
@@ -23,6 +25,15 @@ def escape_spaces(text: str) -> str:
 
 def unescape_spaces(text: str) -> str:
     return _ESCAPED.sub(lambda found: _UNESCAPES.get(found[1]) or chr(int(found[1][1:], 16)), text)
+
+
+def gap_attribute(gap: str) -> str | None:
+    """What MISC says of the white space after a token."""
+    return None if gap == " " else f"SpacesAfter={escape_spaces(gap)}" if gap else NO_SPACE
+
+
+def spaces_before(gap: str) -> str | None:
+    return f"SpacesBefore={escape_spaces(gap)}" if gap else None
 
 
 def attributes(listed: str | None) -> dict[str, str]:

@@ -83,11 +83,8 @@ def _alternatives(entries: list[str], depth: int) -> str:
     if depth == _PREFIX_DEPTH or len(entries) == 1:
         branches = [_literal(entry) for entry in sorted(entries, key=len, reverse=True)]
     else:
-        branches = [
-            _literal(first) + _alternatives([entry[1:] for entry in group], depth + 1) if first else ""
-            for first, group in groupby(reversed(entries), lambda entry: entry[:1])
-            for group in [sorted(group)]
-        ]
+        groups = [(first, [entry[1:] for entry in group]) for first, group in groupby(entries, lambda entry: entry[:1])]
+        branches = [_literal(first) + _alternatives(rests, depth + 1) for first, rests in reversed(groups)]
     return f"(?:{'|'.join(branches)})"
 
 

@@ -168,11 +168,15 @@ def concatenate(pieces: Iterable[Document]) -> Document:
     if not filled:
         return replace(parts[0], raw_text=raw_text)
     head_part = parts[0]
-    parts = [replace(p, spans=None if p.spans is None or raw_text is None else p.spans + start) for p, start in filled]
+    parts = [part for part, _ in filled]
 
     rows = offsets_of(np.array([part.word_count for part in parts])).tolist()
     sentences = offsets_of(np.array([part.sentence_count for part in parts])).tolist()
     changes: dict[str, Any] = {name: _joined(parts, name) for name in (*WORD_COLUMNS, *_WORD_ARRAYS)}
+    if raw_text is None or changes["spans"] is None:
+        changes["spans"] = None
+    else:
+        changes["spans"] += np.repeat([start for _, start in filled], np.diff(rows))[:, None]
     tokens, nodes = [part.multiword for part in parts], [part.empty_nodes for part in parts]
     sources = [
         (name or "the document", rows[index] + row)

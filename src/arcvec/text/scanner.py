@@ -220,7 +220,7 @@ def mark_sentences(data: Bytes, classes: Bytes, starts: Longs, ends: Longs, mark
             continue
         wide = decode(data, start)[0] >= _FIRST_WIDE  # No space follows Chinese and Japanese punctuation.
         first, kind, spaced = token, SPACE, False
-        while first + 1 < len(starts):
+        while first + 1 < len(starts) and (first == token or not marks[first]):
             first += 1
             kind, spaced = _class_at(data, classes, starts[first]), starts[first] > ends[first - 1]
             opens_quote = spaced or (wide and decode(data, starts[first])[0] == _LEFT_QUOTE)
@@ -230,11 +230,11 @@ def mark_sentences(data: Bytes, classes: Bytes, starts: Longs, ends: Longs, mark
             opens = kind == UPPER and end - start > 2 and not _listed(_NEVER_FINAL, data, start, end - 1)
             opens = opens and _listed(_OPENERS, data, starts[first], ends[first])
         elif kind == LOWER:  # Only in text that was tokenised and lower-cased
-            opens = spaced and end - start == 1 and token > 0 and ends[token - 1] < start
+            opens = spaced and end - start == 1 and start > 0 and byte_at(data, start - 1) == _BLANK
         elif kind == DASH:
             opens = spaced and first == token + 1
         elif QUOTE <= kind <= APOSTROPHE:
-            opens = first + 1 < len(starts)
+            opens = first + 1 < len(starts) and not marks[first + 1]
         else:
             opens = (spaced or wide) and kind != CLOSING and not TERMINAL <= kind <= COMMA
         marks[first] |= SENTENCE * opens

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import overload
 
 import numpy as np
@@ -29,7 +29,7 @@ class Strings(Sequence[str]):
     @classmethod
     def concatenate(cls, parts: Sequence["Strings"]) -> "Strings":
         data = np.concatenate([part.data[part.offsets[0] : part.offsets[-1]] for part in parts])
-        return cls(data, offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])))
+        return cls(data, offsets_of(np.concatenate([part.offsets[1:] - part.offsets[:-1] for part in parts])))
 
     def take(self, indices: Array) -> "Strings":
         starts = self.offsets[indices]
@@ -81,10 +81,12 @@ class Column:
     def concatenate(cls, parts: Sequence["Column"]) -> "Column":
         if all(part.strings is parts[0].strings for part in parts):
             return cls(np.concatenate([part.ids for part in parts]), parts[0].strings)
-        parts = [part.compact() if len(part.strings) > len(part) else part for part in parts]
-        shifts = offsets_of(np.array([len(part.strings) for part in parts])).tolist()
-        ids = [np.where(part.ids < 0, MISSING, part.ids + shift) for part, shift in zip(parts, shifts, strict=False)]
-        return cls(np.concatenate(ids, dtype=np.int32), Strings.concatenate([part.strings for part in parts]))
+        tables = list({id(part.strings): part.strings for part in parts}.values())
+        shift = dict(zip(map(id, tables), accumulate(map(len, tables), initial=0), strict=False))
+        ids = np.concatenate([part.ids for part in parts], dtype=np.int32)
+        shifts = np.repeat(np.array([shift[id(part.strings)] for part in parts], np.int32), list(map(len, parts)))
+        joined = cls(ids + shifts * (ids >= 0), Strings.concatenate(tables))
+        return joined.compact() if len(joined.strings) > 2 * len(joined) else joined
 
     def compact(self) -> "Column":
         """The same values without unused strings."""

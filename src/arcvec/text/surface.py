@@ -1,14 +1,15 @@
 """A document's surface: its tokens as they stand in the text, where a multi-word token is one."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from arcvec.native.arrays import Bools, Longs, offsets_of
+from arcvec.native.arrays import Array, Bools, Longs, offsets_of
 from arcvec.text.document import Document
 from arcvec.text.misc import attributes, map_values, space_after, unescape_spaces
-from arcvec.text.strings import MISSING, Column
+from arcvec.text.strings import Column
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def sentences_with(doc: Document, *keys: str) -> Bools:
     if doc.comments is None:
         return np.zeros(doc.sentence_count, np.bool_)
     pattern = re.compile(rf"^#[ \t]*(?:{'|'.join(keys)})(?:[ \t]+id)?[ \t]*(?:=|$)", re.MULTILINE)
-    return map_values(doc.comments, lambda lines: "" if pattern.search(lines) else None).ids != MISSING
+    return map_values(doc.comments, lambda lines: "" if pattern.search(lines) else None).ids >= 0
 
 
 def paragraph_starts(doc: Document) -> Bools:
@@ -80,3 +81,22 @@ def rebuild_text(doc: Document) -> tuple[str, Longs]:
         parts += unescape_spaces(found.get("SpacesBefore", "")), spelled, after
     edges = offsets_of(np.fromiter(map(len, parts), np.int64, len(parts)))
     return "".join(parts), np.repeat(np.stack([edges[1::3], edges[2::3]], axis=1), np.diff(surface.words), axis=0)
+
+
+def with_token_misc(doc: Document, rows: Sequence[int], keys: Sequence[str], entries: Sequence[str | None]) -> Document:
+    """In the MISC of the token of each of these words, put an entry in place of those for `keys`; sorted."""
+
+    def edited(misc: Column, places: Array, chosen: Array) -> Column:
+        values = []
+        for place, index in zip(places.tolist(), np.flatnonzero(chosen).tolist(), strict=True):
+            kept = [entry for entry in (misc[place] or "").split("|") if entry.partition("=")[0] not in keys]
+            values.append("|".join(sorted(filter(None, [*kept, entries[index]]))) or None)
+        order = np.arange(len(misc))
+        order[places] = len(misc) + np.arange(len(places))
+        return Column.concatenate([misc, Column.of(values)]).take(order) if values else misc
+
+    words, tokens = np.array(rows, np.int64), doc.multiword
+    token = np.searchsorted(tokens.last, words)
+    inside = np.append(tokens.first, doc.word_count)[token] <= words
+    multiword = replace(tokens, misc=edited(tokens.misc, token[inside], inside))
+    return replace(doc, misc=edited(doc.misc, words[~inside], ~inside), multiword=multiword)

@@ -62,7 +62,7 @@ def _alternatives(form: str) -> list[str]:
 
 def with_quoted_names(sentences: Sequence[GoldSentence], random: np.random.Generator) -> list[GoldSentence]:
     """Copies of some sentences with a name in quotes or brackets, which in treebanks mostly open whole sentences."""
-    pairs = [pair for pair in ('""', "()") if any(pair[0] in sentence.forms for sentence in sentences)]
+    pairs = [pair for pair in (('"', '"'), ("(", ")")) if any(pair[0] in sentence.forms for sentence in sentences)]
     copies = []
     for sentence in sentences:
         forms = sentence.forms

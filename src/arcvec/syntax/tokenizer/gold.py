@@ -1,6 +1,5 @@
 """A treebank as running text, with the places of its tokens and sentences."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,11 +9,9 @@ import numpy as np
 from arcvec.native.arrays import Bools, Longs, offsets_of
 from arcvec.syntax.tokenizer.wordlist import TAG_NUMBERS
 from arcvec.text.document import Document
-from arcvec.text.misc import WHITE, space_after
+from arcvec.text.misc import WHITE_RUN, space_after
 from arcvec.text.surface import comment_value, paragraph_starts
 from arcvec.text.unicode import NormalText
-
-_WHITE_RUN = re.compile(f"[{WHITE}]+")
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ def raw_text_of(treebank: Document) -> str:
 def gold_sentences(treebank: Document) -> list[GoldSentence]:
     """The sentences that have a `# text`. Where it spells the tokens it says where spaces are, or else MISC does."""
     surface = treebank.surface
-    forms = [_WHITE_RUN.sub(" ", form or "").strip() or "_" for form in surface.form.tolist()]
+    forms = [WHITE_RUN.sub(" ", form or "").strip() or "_" for form in surface.form.tolist()]
     spaces = [bool(space_after(misc)) for misc in surface.misc.tolist()]
     word_tags, lemmas = treebank.upos.encode(TAG_NUMBERS, 0).tolist(), treebank.lemma.tolist()
     word_forms, edges = [form or "_" for form in treebank.form.tolist()], surface.words.tolist()
@@ -118,7 +115,7 @@ def gold_sentences(treebank: Document) -> list[GoldSentence]:
 
 
 def _spaces_in(text: str, forms: Iterable[str], marked: list[bool]) -> list[bool]:
-    text, at, spaces = _WHITE_RUN.sub(" ", text), 0, []
+    text, at, spaces = WHITE_RUN.sub(" ", text), 0, []
     for form in forms:
         if not text.startswith(form, at):
             return marked

@@ -128,7 +128,7 @@ def _explanations(form: str, words: Sequence[str]) -> Iterator[tuple[Rule, str]]
     folded, lower = [fold(word) for word in words], tuple(word.lower() for word in words)
     lower = tuple(folded) if "".join(folded) == form else lower
     yield Rule(WHOLE, form, lower), form
-    kept = len(os.path.commonprefix([form, folded[0]]))
+    kept = len(os.path.commonprefix([form, folded[0]]))  # noqa: RUF071
     if kept and len(folded[0]) - kept <= _LONGEST_FUSION and 0 < len(form) - kept <= _LONGEST_AFFIX:
         yield Rule(SUFFIX, form[kept:], lower[1:], folded[0][kept:]), folded[0]
     prefix = form.removesuffix(folded[-1])
@@ -169,7 +169,7 @@ class RuleSet:
         lengths = np.where(self._affix_lengths < ends - starts, self._affix_lengths, 0)
         places = np.vstack([starts, ends, np.where(self._is_suffix, ends - lengths, starts + lengths)])
         found = self._table[hash_stretches(tokens.characters.spelling, places, self._pairs) + self._salts]
-        chosen = np.flatnonzero(found.any(axis=0)[form.ids])
+        chosen = np.flatnonzero(found.max(axis=0)[form.ids])
         rules = found[:, form.ids[chosen]].T
         return Candidates(chosen[np.nonzero(rules)[0]], rules[rules > 0] - 1)
 
@@ -183,7 +183,9 @@ class RuleSet:
             [stem_start, stem_end, np.maximum(stem_end - back[:4], start), end, np.maximum(end - back[1:], start)]
         )
         stem, *endings = hash_stretches(tokens.characters.spelling, places, _STRETCHES)
-        following, last = np.minimum(token + 1, len(tokens.starts) - 1), np.maximum(token - 1, 0)
+        # At the edge of a paragraph, a token is its own neighbour.
+        following = token + ~np.isin(end, tokens.characters.breaks, kind="table")
+        last = token - ~np.isin(start - 1, tokens.characters.breaks, kind="table")
         stem = stem * self._ending_powers[rule] + self._endings[rule]
         known_stem = words[stem]
         columns: list[Array] = [self._keys[rule], side, *tokens.spelling[[token, following, last]]]

@@ -147,7 +147,9 @@ def _surroundings(first: Array, tags: Longs, opens_paragraph: Bools, asked: Long
     paragraphs = np.flatnonzero(certain)
     paragraph = np.searchsorted(paragraphs, asked) - 1
     # Terminal punctuation before a capital shows a writer who marks sentences.
-    tidy = np.diff(np.searchsorted(np.flatnonzero((first[:-1] == TERMINAL) & (first[1:] == UPPER)), paragraphs))
+    tidy = np.diff(
+        np.searchsorted(np.flatnonzero((first[:-1] == TERMINAL) & (first[1:] == UPPER) & ~certain[1:-1]), paragraphs)
+    )
     style = 4 * np.minimum(tidy, 3) + 2 * (first[paragraphs[:-1]] == UPPER) + (first[paragraphs[1:] - 1] == TERMINAL)
     return behind, ahead, 2 * clauses + (depth[asked] > depth[before]), style[paragraph]
 

@@ -53,6 +53,7 @@ class Characters:
     kind: Bytes  # Its class
     base: Bytes  # The same, but for a mark the class of the character that carries it
     offset: Longs  # The byte at each place
+    breaks: Longs  # The elements that are paragraph breaks, the padding among them
     spelling: Hashes  # Hashes of all that precedes each place, folded
     shape: Hashes  # The same with letters and digits reduced to their class
 
@@ -64,7 +65,9 @@ class Characters:
         offset = np.empty(size, np.int64)
         spelling, shape = np.empty((2, size), np.uint64)
         count = _read(data, character_classes(), folding(), breaks, kind, base, offset, spelling, shape)
-        return cls(kind[:count], base[:count], offset[: count + 1], spelling[: count + 1], shape[: count + 1])
+        spelling, spaces = spelling[: count + 1], np.flatnonzero(kind[:count] == SPACE)
+        found = spaces[spelling[spaces + 1] - spelling[spaces] * _FACTOR == _NEWLINE + 1]
+        return cls(kind[:count], base[:count], offset[: count + 1], found, spelling, shape[: count + 1])
 
     def place_of(self, offsets: Array) -> Longs:
         """The places at these bytes, each the start or the end of a token."""
@@ -116,8 +119,10 @@ def _read(
         else:
             point, at = decode(data, at)
             kind = class_of(classes, point)
-            if point != _BLANK or (at < len(data) and not _BLANK < data[at] < 0x7F):
-                point, at = _fold_space(data, classes, at, point, breaks) if kind == SPACE else (point, at)
+            if kind == SPACE and (
+                point != _BLANK or count == PADDING or at == len(data) or not _BLANK < data[at] < 0x7F
+            ):
+                point, at = _fold_space(data, classes, at, point, breaks * (count > PADDING))
         point = lower_of(folded, point)
         base = base if kind == MARK and base != SPACE else kind
         kinds[element], bases[element] = kind, base

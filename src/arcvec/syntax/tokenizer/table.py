@@ -27,7 +27,7 @@ class HashTable:
     @classmethod
     def of(cls, hashes: Hashes, values: Array, older: "HashTable | None" = None) -> "HashTable":
         """With the entries of `older` for the hashes that are not given."""
-        entries = (hashes * _ODD) & ~_VALUE | values.astype(np.uint64)
+        entries: Array = (hashes * _ODD) & ~_VALUE | values.astype(np.uint64)
         entries = entries if older is None else np.concatenate([entries, older.entries])
         return cls(entries[np.unique(entries & ~_VALUE, return_index=True)[1]])
 

@@ -101,6 +101,7 @@ def contexts_of(text: NormalText, characters: Characters) -> Array:
             contexts[start - (characters.kind[start - 1] == SPACE)] = _ALWAYS_YES
         if characters.kind[end] != MARK:
             contexts[end] = _ALWAYS_YES
+    contexts[characters.breaks[PADDING:-PADDING]] = _ALWAYS_YES
     return contexts
 
 
@@ -111,6 +112,8 @@ def token_features(characters: Characters, contexts: Array, states: Bytes, asked
     places = np.empty((20, len(asked)), np.int64)
     places[:6], places[6:12] = asked + np.arange(-5, 1)[:, None], right + np.arange(6)[:, None]
     _find_runs(characters.kind, wordlike, places)
+    following = np.searchsorted(characters.breaks, asked)  # Nothing depends on another paragraph.
+    np.clip(places, characters.breaks[following - 1], characters.breaks[following] + 1, out=places)
 
     values = np.empty((len(_NAMES), len(asked)), np.uint64)
     spellings, shapes, counts, tags, lattice, rest = np.split(

@@ -57,7 +57,7 @@ def word_list(tokens: Occurrences, older: HashTable | None = None) -> HashTable:
 
 def frequency(values: Longs) -> Longs:
     """0 for an unknown word, then from 1 for once to 4 for often."""
-    return _COARSE[values & FREQUENCY_MASK]
+    return _COARSE.take(values & FREQUENCY_MASK)
 
 
 _COARSE = np.array([0, 1, 2, 3, 3, *[4] * 11])
