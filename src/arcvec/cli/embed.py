@@ -12,7 +12,10 @@ def _setting(text: str, default: str | bool = False, *names: str, metavar: str |
     return typer.Option(*names, help=text, show_default=default, metavar=metavar)
 
 
-Int, Float, Text, Flag = int | None, float | None, str | None, bool | None
+Int = int | None
+Float = float | None
+Text = str | None
+Flag = bool | None
 
 
 def embed(
@@ -37,7 +40,7 @@ def embed(
     epochs: Annotated[Int, _setting("Passes over the corpus.", "by its size")] = None,
     rate: Annotated[Float, _setting("Learning rate at the start.", "0.025; cbow, glove 0.05")] = None,
     negative: Annotated[Int, _setting("Negative samples for each example.", "5")] = None,
-    sample: Annotated[Float, _setting("Thin out words more frequent than this; 0 keeps all.", "0.0001")] = None,
+    sample: Annotated[Float, _setting("Thin out words more frequent than this; 0 keeps all.", "by the size")] = None,
     random_outputs: Annotated[
         Flag, _setting("Start the output vectors at random, not at zero.", "for sg, cbow")
     ] = None,

@@ -13,7 +13,7 @@ from arcvec.vectors.corpus.corpus import Corpus
 from arcvec.vectors.counting.glove import GloveTrainer
 from arcvec.vectors.counting.spectral import spectral_vectors
 from arcvec.vectors.epochs import Trainer, run_epochs
-from arcvec.vectors.methods import Cbow, Dm, Glove, Lg, Random, Settings, SgDep, SkipGram, Spectral
+from arcvec.vectors.methods import Cbow, Dm, Glove, Lg, Random, Sampling, Settings, SgDep, SkipGram, Spectral
 from arcvec.vectors.sampling.matrices import MatrixTrainer
 from arcvec.vectors.sampling.pairs import PairTrainer
 from arcvec.vectors.sampling.windows import WindowTrainer
@@ -36,6 +36,8 @@ def learn(corpus: Corpus, settings: Settings, workspace: Workspace, old: Vectors
             raise corpus.without_pairs(" or --sample")
         matrix, contexts = trainer.result()
         recorded["epochs"] = trainer.epochs
+        if isinstance(settings, Sampling):
+            recorded["sample"] = settings.sample_for(corpus.token_count)
     counts = corpus.counts.copy()
     if old is not None and old.counts is not None:
         counts[: len(old)] += old.counts

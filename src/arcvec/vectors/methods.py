@@ -132,8 +132,12 @@ class Glove(Iterative):
 @dataclass(frozen=True, kw_only=True)
 class Sampling(Iterative):
     negative: int = 5
-    sample: float = 1e-4
+    sample: float | None = None
     random_outputs: bool = False  # Start O at random, not at zero: learning then begins at once.
+
+    def sample_for(self, tokens: int) -> float:
+        """By default 1e-3 for a million tokens and 1e-4 from ten million: a small corpus has no words to spare."""
+        return min(max(1000 / tokens, 1e-4), 1) if self.sample is None else self.sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -231,7 +235,7 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
     if value is None and optional:
         return None
     accepted = {int: Integral, float: Real, bool: bool | np.bool_, str: str}[kind]
-    if not isinstance(value, accepted) or (isinstance(value, bool) and kind is not bool):  # type: ignore[arg-type]
+    if not isinstance(value, accepted) or (isinstance(value, bool) and kind is not bool):
         raise ArgumentTypeError(f"{name} must be of type {kind.__name__}, not {value!r}")
     if name in _RANGES:
         require_range(name, value, *_RANGES[name])  # type: ignore[arg-type]

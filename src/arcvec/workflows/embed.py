@@ -91,7 +91,7 @@ def embed(
         stamps = [[str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns] for file in files]
         identity |= {"corpus": stamps, "input_format": input_format, "encoding": encoding, "on_error": on_error}
         identity["model"] = str(model) if _is_path(model) else model is not None
-    resources = {"threads": thread_count(threads), "seed": int(seed), "memory_bytes": memory * 1e6}
+    resources: dict[str, Any] = {"threads": thread_count(threads), "seed": int(seed), "memory_bytes": memory * 1e6}
     with reporting.showing(progress), Workspace(folder, identity=identity, resume=resume, **resources) as workspace:
         if resume and not workspace.has_checkpoint:
             warn(f"{folder}: there is no checkpoint to resume, so the run starts from the beginning")

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -163,17 +163,12 @@ def _split_at_spaces(piece: Document) -> Passage:
     return Passage(intern_spans(data, starts, ends), np.unique(np.append(line_ends, [0, len(starts)])).astype(np.int32))
 
 
-def _in_turns(lanes: list[Iterator[Any]]) -> Iterator[Any]:
-    while lanes:
-        for lane in list(lanes):
-            if (piece := next(lane, None)) is None:
-                lanes.remove(lane)
-            else:
-                yield piece
+def _in_turns(lanes: Sequence[Iterator[Any]]) -> Iterator[Any]:
+    return (piece for turn in zip_longest(*lanes) for piece in turn if piece is not None)
 
 
 def _read_on_threads(
-    lanes: list[Iterator[Any]], prepare: Callable[[Any], list[Passage]], threads: int
+    lanes: Sequence[Iterator[Any]], prepare: Callable[[Any], list[Passage]], threads: int
 ) -> Iterator[list[Passage]]:
     """`map(prepare, _in_turns(lanes))`, with the reading done on the threads as well."""
     has_read = [threading.Event() for _ in lanes]  # For each lane, that its latest turn has taken its piece

@@ -37,7 +37,7 @@ class BlockFile:
 
     def append(self, arrays: Sequence[Array]) -> None:
         """Add a block that has at least one element."""
-        data = memoryview(np.concatenate([array.ravel() for array in arrays], dtype=self._dtype)).cast("B")
+        data = np.concatenate([array.ravel() for array in arrays], dtype=self._dtype).data.cast("B")
         try:
             while data:  # The file is unbuffered, so that it can be mapped at once and closed when the disk is full.
                 data = data[self._file.write(data) :]

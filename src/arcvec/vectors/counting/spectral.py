@@ -1,5 +1,7 @@
 """RSV and HPCA: the singular vectors of transformed co-occurrence probabilities."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from arcvec.errors import InputError
@@ -48,14 +50,14 @@ def transformed(x: Array, settings: Spectral) -> Array:
     if not isinstance(settings, Rsv):
         return np.asarray(np.sqrt(x))
     n = settings.degree
-    formulas = {
+    formulas: dict[str, Callable[[], Array]] = {
         "tanh": lambda: np.tanh(n * x),
         "root": lambda: x ** (1 / n),
         "boxcox": lambda: n * x ** (1 / n),
         "log": lambda: np.log1p(2.0 ** (n + 1) * x) / np.log1p(2.0 ** (n + 1)),
         "piecewise": lambda: np.tanh(n * x, out=x ** (1 / n), where=x <= settings.threshold),
     }
-    return np.asarray(formulas[settings.transform]())
+    return formulas[settings.transform]()
 
 
 def _transformed_matrix(corpus: Corpus, contexts: Contexts, settings: Spectral, workspace: Workspace) -> SparseRows:

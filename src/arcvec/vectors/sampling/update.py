@@ -4,6 +4,8 @@ With g = rate * (label - sigmoid(input . output)), the input moves by g * output
 outputs come in the tiles of `Noise.draw`; `at` is the flat position of a tile in `rows`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from arcvec.native.arrays import Floats, Ints, Longs
@@ -31,7 +33,7 @@ _LOOK_AHEAD = 2  # Tiles
 
 @inline
 def _starts(rows: Ints, at: int, width: int) -> Six:
-    tile = rows.flat
+    tile: Any = rows.flat
     return (
         tile[at] * width,
         tile[at + 1] * width,
