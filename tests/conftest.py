@@ -18,7 +18,9 @@ def run(tmp_path):
     def run(*arguments, stdin="", status=0, env=None):
         command = [sys.executable, "-m", "arcvec", *map(str, arguments)]
         environment = {**os.environ, **(env or {})}
-        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", cwd=tmp_path, env=environment)
+        done = subprocess.run(
+            command, input=stdin, capture_output=True, encoding="utf-8", cwd=tmp_path, env=environment
+        )
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done

@@ -8,7 +8,7 @@ from arcvec.native.jit import inline
 
 def new_state(*seed: int) -> Hashes:
     """An independent stream for each tuple of non-negative integers."""
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @inline

@@ -11,7 +11,7 @@ from arcvec.native.arrays import Array, Floats, Ints
 from arcvec.native.jit import allocating_kernel, kernel
 from arcvec.native.lanes import LANES, fma, load, maximum, minimum, splat, store
 from arcvec.native.simd import axpy, clear, tanh
-from arcvec.nn.bags import ONE, sum_bags
+from arcvec.nn.bags import sum_bags
 from arcvec.nn.network import ACTIVATIONS, CUBE, RELU, Items, Network
 
 ILLEGAL, WRONG, RIGHT = range(3)
@@ -153,7 +153,7 @@ def _slots_forward(
             np.dot(inputs[first:end], weights[slot], products[: end - first])
             for example, pair in enumerate(pair_of[slot]):
                 if pair >= 0:
-                    axpy(ONE, products, pair * width, hidden, example * width, width)
+                    axpy(1.0, products, pair * width, hidden, example * width, width)
     return inputs
 
 
@@ -179,7 +179,7 @@ def _slots_backward(
             clear(d_products, 0, (end - first) * width)
             for example, pair in enumerate(pair_of[slot]):
                 if pair >= 0:
-                    axpy(ONE, d_hidden, example * width, d_products, pair * width, width)
+                    axpy(1.0, d_hidden, example * width, d_products, pair * width, width)
             np.dot(inputs[first:end].T, d_products[: end - first], d_weights[slot])
             np.dot(d_products[: end - first], weights[slot].T, d_inputs[first:end])
     for pair, item in enumerate(pair_items):
@@ -224,8 +224,8 @@ def _softmax_layer(
             loss += _softmax_gradient(scores[i], bias[low:high], marks[first + i, low:high], 1 / len(hidden))
             for c in range(high - low):
                 d_bias[low + c] += scores[i, c]
-        axpy(ONE, np.dot(scores, output[low:high]), 0, d_hidden, first * width, (end - first) * width)
-        axpy(ONE, np.dot(scores.T, hidden[first:end]), 0, d_output, low * width, (high - low) * width)
+        axpy(1.0, np.dot(scores, output[low:high]), 0, d_hidden, first * width, (end - first) * width)
+        axpy(1.0, np.dot(scores.T, hidden[first:end]), 0, d_output, low * width, (high - low) * width)
     return loss, d_hidden, d_output
 
 
@@ -257,4 +257,4 @@ def _spread(d_sums: Floats, bags: Ints, d_table: Floats) -> None:
     for i in range(len(bags)):
         for row in bags[i]:
             if row >= 0:
-                axpy(ONE, d_sums, i * width, d_table, row * width, width)
+                axpy(1.0, d_sums, i * width, d_table, row * width, width)

@@ -6,8 +6,6 @@ from arcvec.native.arrays import Floats, Ints
 from arcvec.native.jit import kernel
 from arcvec.native.simd import axpy
 
-ONE = np.float32(1)
-
 
 @kernel
 def add_bags(table: Floats, bags: Ints, sums: Floats) -> None:
@@ -16,7 +14,7 @@ def add_bags(table: Floats, bags: Ints, sums: Floats) -> None:
     for i in range(len(bags)):
         for row in bags[i]:
             if row >= 0:
-                axpy(ONE, table, row * width, sums, i * width, width)
+                axpy(1.0, table, row * width, sums, i * width, width)
 
 
 def sum_bags(table: Floats, bags: Ints) -> Floats:

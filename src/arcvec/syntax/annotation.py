@@ -68,7 +68,9 @@ def best_parses(
     # With swaps, several derivations may give one tree, so the beam needs room to spare.
     width = max(request.beam or min(max(parser.beam, 2 * count), MAX_BEAM), count)
     parses = parser.search(words, tags, piece.bounds, width, width)
-    sentences, derivations, ranks = [], [], []
+    sentences: list[int] = []
+    derivations: list[int] = []
+    ranks: list[int] = []
     for s in range(piece.sentence_count):
         rows = slice(piece.bounds[s], piece.bounds[s + 1])
         trees: dict[bytes, int] = {}
@@ -107,7 +109,9 @@ def _tag(
             known[-1] = Column(np.where(gaps | (kept["feats"].ids >= 0), known[-1].ids, -1), known[-1].strings)
     if steered or not stages.tagger:
         tags = TagTypes.of(known)
-    lemmas = stages.lemmatizer(forms, words, tags) if stages.lemmatizer and "lemma" not in kept else nothing
+    lemmas = nothing
+    if stages.lemmatizer and "lemma" not in kept:
+        lemmas = stages.lemmatizer(forms, words, tags, stages.words.pretrained)
     columns = dict(zip(TAG_COLUMNS, known, strict=True)) | {"lemma": _overlay(lemmas, given.get("lemma", nothing))}
     return columns | kept, words, tags
 
@@ -136,10 +140,7 @@ def _arcs(parser: Parser, parses: Parses, bounds: Ints, confidence: bool) -> dic
 def _with(piece: Document, columns: dict[str, Any], rows: slice) -> Document:
     """The piece with its share of the new columns, and without what described its old tree."""
     changes = {name: value.take(rows) if isinstance(value, Column) else value[rows] for name, value in columns.items()}
-    stale = {"deps": Column.missing(piece.word_count), "empty_nodes": _NO_EMPTY_NODES, "confidence": None}
+    stale: dict[str, Any] = {"deps": Column.missing(piece.word_count), "empty_nodes": EmptyNodes(), "confidence": None}
     if b"Confidence=" in piece.misc.strings.data.tobytes():
         stale["misc"] = without_attribute(piece.misc, "Confidence")
     return replace(piece, **(stale | changes))
-
-
-_NO_EMPTY_NODES = EmptyNodes()

@@ -6,36 +6,43 @@ from typing import NamedTuple
 import numpy as np
 
 from arcvec.formats.container import Container, string_tensors
-from arcvec.native.arrays import Array, Bytes, Hashes, Ints, Longs
+from arcvec.native.arrays import Array, Bools, Bytes, Hashes, Ints, Longs
 from arcvec.native.casts import signed
 from arcvec.native.hashing import HashIndex, distinct, probe
 from arcvec.native.jit import inline, kernel
 from arcvec.syntax import spelling
 from arcvec.syntax.spelling import extend, finish, fold
 from arcvec.syntax.tags import TagTypes
-from arcvec.syntax.words import WordTypes
+from arcvec.syntax.words import Pretrained, WordTypes
 from arcvec.text.characters import decode, lower_case
 from arcvec.text.strings import Column, Strings
 
-# A script's columns: whether to start from the lower-cased form, then the bytes to cut from its two ends.
-LOWERS, CUT_FRONT, CUT_BACK = range(3)
+# A script starts from the form or from its lower case, and has four strings: these.
+CUT_FRONT, CUT_BACK, ADD_FRONT, ADD_BACK = range(4)
+STRINGS = 4
 
-# The spelling and the view of the tag (whole, UPOS, none) that each rule is keyed by, most specific first.
-_LEXICON_RULES = [(form, tag) for tag in (0, 1) for form in (spelling.EXACT, spelling.LOWER)]
+# The spelling and the view of the tag (whole, UPOS) that each rule is keyed by, most specific first.
+_WORD_RULES = [(form, tag) for tag in (0, 1) for form in (spelling.EXACT, spelling.LOWER)]
 _ENDINGS = [*range(spelling.SUFFIXES + spelling.AFFIX_LENGTH - 1, spelling.SUFFIXES - 1, -1), spelling.IS_NUMBER]
-RULES = np.array([*_LEXICON_RULES, (spelling.LOWER, 2), *((end, tag) for tag in (0, 1) for end in _ENDINGS)], np.int32)
-FIRST_ENDING_RULE = len(_LEXICON_RULES) + 1
-ALTERNATIVES = 3  # Scripts kept for a rule
+RULES = np.array([*_WORD_RULES, *((ending, tag) for tag in (0, 1) for ending in _ENDINGS)], np.int32)
+FIRST_ENDING_RULE = len(_WORD_RULES)
+ALTERNATIVES = 4  # Scripts kept for a rule
+
+# How well a candidate is attested
+_FITS, _HAS_VECTOR, _IS_LEMMA = 1, 2, 3
 
 
 class Rules(NamedTuple):
-    """The tables, for the kernel."""
+    """The tables, for the kernel. Keys are open-addressed."""
 
+    keys: Hashes
+    numbers: Ints
     choices: Ints  # (rules, ALTERNATIVES): scripts, commonest first, then -1
-    scripts: Ints
-    additions: Bytes  # Script s adds string 2s in front and string 2s + 1 at the back.
-    addition_offsets: Longs
-    lemma_keys: Hashes  # An open-addressed table of the known lemmas, each with its UPOS
+    lowers: Bools
+    strings: Bytes
+    string_offsets: Longs
+    lemma_keys: Hashes  # The known lemmas, each with its UPOS
+    vector_keys: Hashes  # The words that have pre-trained vectors, if those are lower-cased
 
 
 class Cases(NamedTuple):
@@ -50,7 +57,7 @@ class Cases(NamedTuple):
 def find_cases(words: WordTypes, tags: TagTypes) -> Cases:
     pairs = (words.of_word.astype(np.uint64) << np.uint64(32)) + (tags.of_word + 1).astype(np.uint64)
     firsts, of_word = distinct(pairs * np.uint64(0x9E3779B97F4A7C15))
-    views = np.column_stack([tags.keys(), tags.keys(1), np.ones(len(tags.tags), np.uint64)])[tags.of_word[firsts]]
+    views = np.column_stack([tags.keys(), tags.keys(1)])[tags.of_word[firsts]]
     keys = np.zeros((len(firsts), len(RULES)), np.uint64)
     _hash_rules(words.keys, words.of_word[firsts], views, RULES, keys)
     return Cases(of_word, firsts, keys, views[:, 1].copy())
@@ -60,49 +67,36 @@ def find_cases(words: WordTypes, tags: TagTypes) -> Cases:
 class Lemmatizer:
     rules: HashIndex
     choices: Ints
-    scripts: Ints
-    additions: Strings
-    lemmas: HashIndex  # Of `lemma_key`
+    lowers: Bools  # By script
+    strings: Strings  # STRINGS for each script
+    lemmas: HashIndex  # Of `lemma_keys`
 
-    def __call__(self, forms: Column, words: WordTypes, tags: TagTypes) -> Column:
+    def __call__(self, forms: Column, words: WordTypes, tags: TagTypes, vectors: Pretrained | None) -> Column:
         cases = find_cases(words, tags)
         ids = forms.ids[cases.first_word]
         sizes = forms.strings.offsets[ids + 1] - forms.strings.offsets[ids]
         # Lower-casing lengthens UTF-8 by at most a half.
-        room = 2 * sizes + 2 * int(np.diff(self.additions.offsets).max(initial=0))
+        room = 2 * sizes + 2 * int(np.diff(self.strings.offsets).max(initial=0))
         data, offsets = np.empty(int(room.sum()), np.uint8), np.zeros(len(ids) + 1, np.int64)
         lowered = np.empty(2 * int(sizes.max(initial=0)), np.uint8)
-        rules = Rules(self.choices, self.scripts, self.additions.data, self.additions.offsets, self.lemmas.keys)
-        _lemmatize(
-            rules,
-            (self.rules.keys, self.rules.positions),
-            cases,
-            (forms.strings.data, forms.strings.offsets, ids),
-            lower_case(),
-            lowered,
-            data,
-            offsets,
-        )
+        known = self.lemmas.keys, vectors.index.keys if vectors and vectors.lowercase else np.zeros(1, np.uint64)
+        scripts = self.choices, self.lowers, self.strings.data, self.strings.offsets
+        rules = Rules(self.rules.keys, self.rules.positions, *scripts, *known)
+        _lemmatize(rules, cases, forms.strings.data, forms.strings.offsets, ids, lower_case(), lowered, data, offsets)
         return Column(cases.of_word, Strings(data[: offsets[-1]].copy(), offsets))
 
     def tensors(self, prefix: str) -> dict[str, Array]:
-        own = {
-            "rules": self.rules.listed,
-            "choices": self.choices,
-            "scripts": self.scripts,
-            "lemmas": self.lemmas.listed,
-        }
-        return {
-            f"{prefix}.{name}": tensor for name, tensor in (own | string_tensors("additions", self.additions)).items()
-        }
+        own = string_tensors("strings", self.strings) | {"choices": self.choices, "lowers": self.lowers}
+        own |= {"rules": self.rules.listed, "lemmas": self.lemmas.listed}
+        return {f"{prefix}.{name}": tensor for name, tensor in own.items()}
 
     @classmethod
     def from_container(cls, container: Container, prefix: str) -> "Lemmatizer":
         rules, lemmas = (container.array(f"{prefix}.{name}", np.uint64, (None,)) for name in ("rules", "lemmas"))
-        additions = container.strings(f"{prefix}.additions")
-        scripts = container.indices(f"{prefix}.scripts", (len(additions) // 2, 3), 0, 1 << 30)
-        choices = container.indices(f"{prefix}.choices", (len(rules), ALTERNATIVES), -1, len(scripts))
-        return cls(HashIndex(rules), choices, scripts, additions, HashIndex(lemmas))
+        strings = container.strings(f"{prefix}.strings")
+        lowers = container.array(f"{prefix}.lowers", np.bool_, (len(strings) // STRINGS,))
+        choices = container.indices(f"{prefix}.choices", (len(rules), ALTERNATIVES), -1, len(lowers))
+        return cls(HashIndex(rules), choices, lowers, strings, HashIndex(lemmas))
 
 
 def lemma_keys(lemmas: Column, upos_keys: Hashes) -> Hashes:
@@ -143,56 +137,71 @@ def _append(source: Bytes, start: int, end: int, out: Bytes, at: int) -> int:
     return at + end - start
 
 
+@inline
+def _holds(text: Bytes, at: int, source: Bytes, start: int, end: int) -> bool:
+    differences = 0
+    for i in range(end - start):
+        differences |= text[at + i] ^ source[start + i]
+    return differences == 0
+
+
 @kernel
-def _apply(rules: Rules, script: int, base: Bytes, by_ending: bool, out: Bytes, at: int) -> int:
+def _apply(rules: Rules, script: int, form: Bytes, lowered: Bytes, shortest_stem: int, out: Bytes, at: int) -> int:
     """Write the lemma at `at` and return its end, or `at` if the script does not fit this word."""
-    start, end = signed(rules.scripts[script, CUT_FRONT]), len(base) - rules.scripts[script, CUT_BACK]
-    if end < start + by_ending or (start < len(base) and base[start] & 0xC0 == 0x80):
+    base, strings = lowered if rules.lowers[script] else form, rules.strings
+    edges = rules.string_offsets[STRINGS * script : STRINGS * (script + 1) + 1]
+    start, end = edges[CUT_FRONT + 1] - edges[CUT_FRONT], len(base) - (edges[CUT_BACK + 1] - edges[CUT_BACK])
+    if not (
+        end - start >= shortest_stem
+        and _holds(base, 0, strings, edges[CUT_FRONT], edges[CUT_FRONT + 1])
+        and _holds(base, end, strings, edges[CUT_BACK], edges[CUT_BACK + 1])
+    ):
         return at
-    if end < len(base) and base[end] & 0xC0 == 0x80:
-        return at
-    edges = rules.addition_offsets[2 * script : 2 * script + 3]
-    stem_at = _append(rules.additions, edges[0], edges[1], out, at)
-    stem_end = _append(base, start, end, out, stem_at)
-    lemma_end = _append(rules.additions, edges[1], edges[2], out, stem_end)
+    stem_at = _append(strings, edges[ADD_FRONT], edges[ADD_FRONT + 1], out, at)
+    lemma_end = _append(strings, edges[ADD_BACK], edges[ADD_BACK + 1], out, _append(base, start, end, out, stem_at))
     return at if lemma_end == at or out[at] == 0x20 or out[lemma_end - 1] == 0x20 else lemma_end
+
+
+@inline
+def _attestation(rules: Rules, lemma: Bytes, upos_key: np.uint64, lower: Ints) -> int:
+    if rules.lemma_keys[
+        probe(rules.lemma_keys, spelling.identity_key(lemma, 0, len(lemma)) ^ upos_key << np.uint64(1))
+    ]:
+        return _IS_LEMMA
+    return _HAS_VECTOR if rules.vector_keys[probe(rules.vector_keys, spelling.lower_key(lemma, lower))] else _FITS
 
 
 @kernel
 def _lemmatize(
     rules: Rules,
-    index: tuple[Hashes, Ints],
     cases: Cases,
-    forms: tuple[Bytes, Longs, Ints],
+    data: Bytes,
+    form_offsets: Longs,
+    ids: Ints,
     lower: Ints,
-    lowered: Bytes,
+    spare: Bytes,
     out: Bytes,
     offsets: Longs,
 ) -> None:
-    """A listed word takes its commonest script. Another takes the first ending's script that gives a known lemma,
-    or else the first that fits."""
-    data, form_offsets, ids = forms
+    """A listed word takes its commonest script; another, the most specific of those with the best attested result."""
     for i in range(len(ids)):
         form = data[form_offsets[ids[i]] : form_offsets[ids[i] + 1]]
-        lower_form = lowered[: _lower(form, lower, lowered)]
-        at, first_fit, end = offsets[i], -1, offsets[i]
+        lowered = spare[: _lower(form, lower, spare)]
+        at, best, best_level = offsets[i], -1, 0
         for r in range(cases.rule_keys.shape[1]):
-            by_ending = r >= FIRST_ENDING_RULE
-            rule = index[1][probe(index[0], cases.rule_keys[i, r])]
+            rule = rules.numbers[probe(rules.keys, cases.rule_keys[i, r])]
+            by_ending = signed(r >= FIRST_ENDING_RULE)
             for k in range(ALTERNATIVES if rule >= 0 else 0):
                 script = signed(rules.choices[rule, k])
-                if script >= 0:
-                    end = _apply(
-                        rules, script, lower_form if rules.scripts[script, LOWERS] else form, by_ending, out, at
-                    )
-                if end > at and by_ending:
-                    first_fit = script if first_fit < 0 else first_fit
-                    key = spelling.identity_key(out, at, end) ^ (cases.upos_keys[i] << np.uint64(1))
-                    end = end if rules.lemma_keys[probe(rules.lemma_keys, key)] else at
-                if end > at:
-                    break
-            if end > at:
+                if script >= 0 and script != best:
+                    end = _apply(rules, script, form, lowered, 2 * by_ending, out, at)
+                    if end > at:
+                        level = _attestation(rules, out[at:end], cases.upos_keys[i], lower) if by_ending else _IS_LEMMA
+                        if level > best_level:
+                            best, best_level = script, level
+            if best_level == _IS_LEMMA:
                 break
-        if end == at and first_fit >= 0:
-            end = _apply(rules, first_fit, lower_form if rules.scripts[first_fit, LOWERS] else form, by_ending, out, at)
-        offsets[i + 1] = end if end > at else _append(form, 0, len(form), out, at)
+        if best < 0:
+            offsets[i + 1] = _append(form, 0, len(form), out, at)
+        else:
+            offsets[i + 1] = _apply(rules, best, form, lowered, signed(0), out, at)

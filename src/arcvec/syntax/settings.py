@@ -66,7 +66,7 @@ class ParserSettings:
 
 _CHEN_MANNING = ParserSettings(
     features="chen-manning",
-    tags=("upos",),
+    tags=("upos", "xpos"),
     dim=None,
     tag_dim=None,
     hidden=400,

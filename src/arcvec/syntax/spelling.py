@@ -52,11 +52,22 @@ def _plain(classes: Bytes, lower: Ints, point: int) -> int:
     return 0x2D if 0x2010 <= point <= 0x2015 else fold(lower, point)
 
 
+@inline
+def lower_key(word: Bytes, lower: Ints) -> np.uint64:
+    state, at = np.uint64(2), 0
+    while at < len(word):
+        point, at = decode(word, at)
+        # `str.lower`, which made the vectors' words, adds a dot to İ and knows a final sigma.
+        if point != _DOT_ABOVE:
+            state = extend(state, 0x3C3 if point == 0x3C2 else fold(lower, point))
+    return finish(state)
+
+
 @kernel
 def _hash_spellings(data: Bytes, offsets: Longs, chosen: Ints, classes: Bytes, lower: Ints, keys: Hashes) -> None:
     for i in range(len(chosen)):
         start, end = offsets[chosen[i]], offsets[chosen[i] + 1]
-        exact, lowered, form, shape = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+        exact, form, shape = np.uint64(1), np.uint64(3), np.uint64(4)
         has_capital = has_digit = has_other = False
         at, length, run, last_kind = start, 0, 0, -1
         while at < end:
@@ -66,9 +77,6 @@ def _hash_spellings(data: Bytes, offsets: Longs, chosen: Ints, classes: Bytes, l
             has_digit |= kind == characters.DIGIT
             has_other |= kind != characters.DIGIT and not (0x2B <= point <= 0x2F or point == 0x3A)
             exact = extend(exact, point)
-            # `str.lower`, which made the vectors' words, adds a dot to İ and knows a final sigma.
-            if point != _DOT_ABOVE:
-                lowered = extend(lowered, 0x3C3 if point == 0x3C2 else fold(lower, point))
             plain = _plain(classes, lower, point)
             for _ in range(2 if point == _EM_DASH else 3 if point == _ELLIPSIS else 1):
                 form = extend(form, plain)
@@ -86,7 +94,7 @@ def _hash_spellings(data: Bytes, offsets: Longs, chosen: Ints, classes: Bytes, l
             at = previous(data, at)
             suffix = extend(suffix, _plain(classes, lower, decode(data, at)[0]))
             keys[i, SUFFIXES + k] = finish(suffix)
-        keys[i, EXACT], keys[i, LOWER], keys[i, FORM] = finish(exact), finish(lowered), finish(form)
+        keys[i, EXACT], keys[i, LOWER], keys[i, FORM] = finish(exact), lower_key(data[start:end], lower), finish(form)
         keys[i, IS_NUMBER] = has_digit and not has_other
         keys[i, CASED] = finish(exact) if has_capital else np.uint64(0)
         keys[i, SHAPE] = finish(shape)

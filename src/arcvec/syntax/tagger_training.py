@@ -44,7 +44,7 @@ class TaggerTrainer:
         self._features = np.empty((train.word_count, WINDOW + HISTORY), np.int32)
         _all_features(self._words.of_word, self._gold, train.bounds, self._features)
         # Runs of sentences, so that a document's words are as new to its fold as a user's will be.
-        self.fold_of_word = np.repeat(
+        self._fold_of_word = np.repeat(
             np.arange(train.sentence_count) * FOLDS // train.sentence_count, np.diff(train.bounds)
         )
 
@@ -60,24 +60,26 @@ class TaggerTrainer:
             return {name: 100 * float(counts[ok].sum() / counts.sum()) for name, ok in zip(names, columns, strict=True)}
 
         task = self._task(self._gold >= 0)
-        return Tagger(self.tagset, fit("tagger", self._start(), task, self._schedule(), self._run, evaluate))
+        schedule = self._schedule(self._settings.epochs)
+        return Tagger(self.tagset, fit("tagger", self._start(), task, schedule, self._run, evaluate))
 
     def jackknife(self, fold: int) -> Ints:
         """The tags that a tagger trained on the other folds gives the words of this one."""
-        inside = self.fold_of_word == fold
-        task = self._task(~inside & (self._gold >= 0))
-        if not (task.words and inside.any()):
+        inside = np.flatnonzero(self._fold_of_word == fold)
+        task = self._task((self._fold_of_word != fold) & (self._gold >= 0))
+        if not (task.words and len(inside)):
             return np.maximum(self._gold[inside], 0)
-        network = fit(f"tagger fold {fold + 1}", self._start(), task, self._schedule(), self._run)
+        schedule = self._schedule(-(-self._settings.epochs // 2))  # Half the time, for nearly the same errors
+        network = fit(f"tagger fold {fold + 1}", self._start(), task, schedule, self._run)
         return Tagger(self.tagset, network, 0).choose(self._words, self._bounds)[inside]
 
     def _numbered(self, tags: TagTypes) -> Ints:
         numbers = {tag: i for i, tag in enumerate(self.tagset.tags)}
         return np.array([numbers.get(tag, -1) for tag in tags.tags], np.int32)[tags.of_word]
 
-    def _schedule(self) -> Schedule:
+    def _schedule(self, epochs: int) -> Schedule:
         settings = self._settings
-        return Schedule(settings.epochs, settings.learning_rate, weight_decay=settings.weight_decay)
+        return Schedule(epochs, settings.learning_rate, weight_decay=settings.weight_decay)
 
     def _task(self, chosen: np.ndarray) -> "_Task":
         settings = self._settings

@@ -140,7 +140,7 @@ class WordIndex:
         return {"pretrained": {"dim": vectors.dim, "lowercase": vectors.lowercase, "number_row": vectors.number_row}}
 
     def tensors(self, prefix: str) -> dict[str, Array]:
-        tensors = {"spellings": self.spellings.listed, "counts": self.counts}
+        tensors: dict[str, Array] = {"spellings": self.spellings.listed, "counts": self.counts}
         if vectors := self.pretrained:
             tensors |= {"vector_keys": vectors.index.listed, "vectors": vectors.values, "scales": vectors.scales}
         return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}

@@ -1,5 +1,6 @@
 """Annotating files, as a stream."""
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -48,7 +49,7 @@ def parse(
         require_range("n_best", n_best, 1, MAX_BEAM)
     writer = writer_for(output_format or implied_format(output))
     files = input_files(paths)
-    check_output(output, [*files, *(path for path in (model, lexicon) if isinstance(path, PathLike))])
+    check_output(output, [*files, *(path for path in (model, lexicon) if isinstance(path, str | os.PathLike))])
     with progress_display.showing(progress):
         pipeline = model if isinstance(model, Pipeline) else load(model)
         if lexicon is not None:

@@ -87,7 +87,9 @@ def train(
         preset, plan = _plan(preset, options, gold_tags, initial)
         train_sources, dev_sources = _sources(treebank, dev)
         if output is not None:
-            check_output(output, [p for p in (*train_sources, *dev_sources, vectors, init) if isinstance(p, PathLike)])
+            check_output(
+                output, [p for p in (*train_sources, *dev_sources, vectors, init) if isinstance(p, str | os.PathLike)]
+            )
         train_set = read_treebank(train_sources, encoding=encoding, on_error=on_error)
         dev_set = read_treebank(dev_sources, encoding=encoding, on_error=on_error) if dev_sources else None
         for document in (train_set, dev_set):
@@ -97,10 +99,10 @@ def train(
 
         about: dict[str, Any] = {"settings": {"preset": preset, "gold_tags": gold_tags, "seed": seed}}
         about["settings"] |= asdict(plan.parser) | {"tagger": asdict(plan.tagger)}
-        about["data"] = {"files": [Path(p).name for p in train_sources if isinstance(p, PathLike)]}
+        about["data"] = {"files": [Path(p).name for p in train_sources if isinstance(p, str | os.PathLike)]}
         about["data"] |= {"sentences": train_set.sentence_count, "words": train_set.word_count}
         start, inherited = _start(vectors, initial, plan.parser)
-        about |= inherited | {"credit": " ".join(filter(None, [credit, inherited.get("credit")])) or None}
+        about |= inherited | {"credit": "; ".join(filter(None, [credit, inherited.get("credit")])) or None}
         with _checkpoints(output, resume, _fingerprint(about, start, train_set, dev_set)) as folder:
             stages = train_stages(train_set, dev_set, start, plan, Run(seed, folder), workers)
             pipeline = Pipeline(stages, json.loads(json.dumps(about)))
@@ -131,24 +133,17 @@ def _sources(treebank: Treebanks, dev: Treebanks | None) -> tuple[list[Any], lis
     def listed(sources: Treebanks) -> list[Any]:
         return [sources] if isinstance(sources, str | os.PathLike | Document) else list(sources)
 
-    training: list[Any] = []
-    found: list[Any] = []
-    for source in listed(treebank):
-        files, dev_files = ([source], []) if isinstance(source, Document) else treebank_files(source)
-        training += files
-        found += dev_files
+    def split(sources: Treebanks) -> list[tuple[list[Any], list[Any]]]:
+        return [([item], []) if isinstance(item, Document) else treebank_files(item) for item in listed(sources)]
+
+    parts = split(treebank)
+    training = [source for sources, _ in parts for source in sources]
     if not training:
         raise InputError("no treebank was given")
     if dev is None:
-        return training, found
-    named = [
-        file
-        for source in listed(dev)
-        for file in (
-            [source] if isinstance(source, Document) else treebank_files(source)[1] or treebank_files(source)[0]
-        )
-    ]
-    return [file for file in training if file not in named] or training, named
+        return training, [source for _, sources in parts for source in sources]
+    named = [source for others, sources in split(dev) for source in sources or others]
+    return [source for source in training if source not in named] or training, named
 
 
 def _hold_out(treebank: Document) -> tuple[Document, Document]:

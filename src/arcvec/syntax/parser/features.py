@@ -93,7 +93,7 @@ def _distance(left: int, right: int) -> int:
 def _item(items: Ints, word: int) -> int:
     """The root and absent nodes have no item; the other slots tell the two apart."""
     item = items[unsigned(max(word - 1, 0))]
-    return item if word else -1  # type: ignore[no-any-return]
+    return item if word else -1
 
 
 @kernel

@@ -1,0 +1,83 @@
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+import threadpoolctl
+
+from arcvec.native import cache
+from arcvec.native.threads import container_quota, ordered_map, single_threaded_blas
+
+
+def test_ordered_map_keeps_order_and_stays_lazy():
+    taken = []
+
+    def items():
+        for i in range(1000):
+            taken.append(i)
+            yield i
+
+    results = ordered_map(lambda i: time.sleep(0.002 * (i % 3)) or i * i, items(), 3)
+    assert [next(results) for _ in range(10)] == [i * i for i in range(10)]
+    assert len(taken) < 20
+
+
+def test_ordered_map_gives_what_came_before_a_failure():
+    def items():
+        yield from range(3)
+        raise KeyError("broken")
+
+    seen = []
+    with pytest.raises(KeyError):
+        seen.extend(ordered_map(str, items(), 2))
+    assert seen == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(("content", "cores"), [("150000 100000\n", 2), ("max 100000\n", None), ("-1 100000", None)])
+def test_container_quota(tmp_path, content, cores):
+    (tmp_path / "cpu.max").write_text(content)
+    assert container_quota(tmp_path) == cores
+
+
+def test_the_last_user_lifts_the_blas_limit():
+    def limits():
+        return {pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"}
+
+    with single_threaded_blas():
+        pass
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before = limits()
+        with single_threaded_blas():
+            with single_threaded_blas():
+                pass
+            assert limits() == {1}
+        assert limits() == before
+
+
+def test_the_cache_key_follows_imports(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
+    keys = []
+    for version in range(2):
+        (tmp_path / "caller.py").write_text("from arcvec.middle import g\n")
+        (tmp_path / "middle.py").write_text("from arcvec import (\n    callee,\n)\n")
+        (tmp_path / "callee.py").write_text(f"VERSION = {version}\n")
+        cache.source_key.cache_clear()
+        cache._read_source.cache_clear()
+        keys.append(cache.source_key(tmp_path / "caller.py"))
+    assert keys[0] != keys[1]
+
+
+def test_only_the_first_run_says_that_it_compiles(tmp_path):
+    code = """if True:
+        import numpy as np
+        from arcvec import progress
+        from arcvec.native.hashing import distinct
+        with progress.showing(True):
+            print(distinct(np.array([5, 5, 7], np.uint64))[1])
+    """
+    environment = {**os.environ, "ARCVEC_CACHE": str(tmp_path)}
+    runs = [subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True) for _ in "12"]
+    assert [run.stdout for run in runs] == ["[0 0 1]\n"] * 2
+    assert "Compiling" in runs[0].stderr
+    assert runs[1].stderr == ""
