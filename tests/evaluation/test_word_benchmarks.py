@@ -54,6 +54,7 @@ def test_terms_may_have_spaces_and_quotation_marks(tmp_path):
         ("a b 1\nice cream cake 7\nc d 2\n", "line 2: more than two words"),
         (": s\na b c d\na b c\na b c d\n", "line 3: an analogy has four words"),
         ("SBJ dog_N: animal_N that chase_V cat_N\n", "RELPRON"),
+        ("# sent_id = 1\n1\tRain\train\tNOUN\t_\t_\t0\troot\t_\t_\n", "CoNLL-U"),
         ("Some prose.\nAnd some more of it, too.\n", "not a known kind"),
         ("", "not a known kind"),
     ],

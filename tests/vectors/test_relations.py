@@ -42,9 +42,19 @@ def close(actual, expected):
 )
 def test_fillers_are_ranked_by_the_models_score(label, inverse, score):
     best = sorted(range(7), key=score, reverse=True)[:4]
-    words, scores = zip(*DM.fillers("supplies", label, top=4, inverse=inverse), strict=True)
+    words, scores = zip(*DM.fillers("supplies", label, top=4, inverse=inverse, product=True), strict=True)
     assert list(words) == [WORDS[row] for row in best]
     close(scores, [score(row) for row in best])
+
+
+def test_a_chain_goes_through_the_expected_middle_word():
+    counts = np.arange(7, 0, -1)
+    vectors = arcvec.Vectors(WORDS, E, counts=counts, contexts=DM.contexts)
+    chances = np.array([np.exp(E[A] @ SUBJ_INV @ OUT[v]) * counts[v] ** 0.75 for v in range(7)])
+    expected = [sum(chances[v] * (E[v] @ OBJ @ OUT[c]) for v in range(7)) / chances.sum() for c in range(7)]
+    found = dict(vectors.fillers("material", "nsubj^-1/obj"))
+    close([found[word] for word in WORDS], expected)
+    assert vectors.fillers("material", "obj") == vectors.fillers("material", "obj", product=True)
 
 
 def test_fillers_of_lg_are_its_contexts(tmp_path):
@@ -100,6 +110,11 @@ def test_other_trees():
     close(DM.compose(deep.sentences[0].words[3]), E[P] + AMOD @ OUT[M])
     close(DM.compose(parsed("supplies/0/root with/3/case energy/1/obl")), E[V] + WITH @ OUT[P])
     close(DM.compose(parsed("supplies/0/root material/1/nsubj:outer energy/1/dep")), E[V] + SUBJ @ OUT[A] + OUT[P])
+
+
+def test_a_balanced_sum_has_terms_of_length_one():
+    terms = E[A], SUBJ_INV @ OUT[V], SUBJ_INV @ OBJ_INV.T @ E[P]
+    close(DM.compose(parsed(AGENT), balanced=True), sum(term / np.linalg.norm(term) for term in terms))
 
 
 def test_a_deep_tree_needs_no_recursion():

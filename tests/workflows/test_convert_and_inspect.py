@@ -104,9 +104,11 @@ def test_non_projective_sentences_are_those_with_crossing_arcs():
 
 
 def test_commands(run):
-    write_container("m.arcvec", "model", {"settings": {"epochs": 3}, "dev_scores": {"LAS": {"f1": 81.254}}}, {})
+    about = {"settings": {"epochs": 3}, "dev_scores": {"LAS": {"f1": 81.254}}}
+    write_container("m.arcvec", "model", {**about, "stages": {"words": {}, "parser": {"labels": ["obj"]}}}, {})
     lines = [line.split() for line in run("inspect", "m.arcvec").stdout.splitlines()]
     assert ["settings", "epochs", "3"] in lines
+    assert ["stages", "parser"] in lines
     assert ["LAS", "f1", "81.25"] in lines
     assert run("convert", "dm.arcvec", "-", "--part", "joined").stdout == "2 4\na 1 2 5 6\nb 3 4 7 8\n"
     assert run("convert", "-", "-", "--output-format", "txt", stdin="1 2\na 1 2\n").stdout == "a 1 2\n"

@@ -62,6 +62,7 @@ def fillers(
     word: str,
     label: Annotated[str, typer.Argument(help="A dependency label, or a chain such as nsubj^-1/obj.")],
     inverse: Annotated[bool, typer.Option("--inverse", help="List the word's heads, not its dependents.")] = False,
+    product: Annotated[bool, typer.Option("--product", help="Follow a chain by multiplying its matrices.")] = False,
     top: Top = 10,
     unseen: Unseen = False,
     json: Json = False,
@@ -75,7 +76,8 @@ def fillers(
       arcvec fillers en-dm drink obj             # what one drinks
       arcvec fillers en-dm wine obj --inverse    # what one does to wine
     """
-    _print_ranking(arcvec.load_vectors(vectors).fillers(word, label, top, inverse=inverse, unseen=unseen), json)
+    ranking = arcvec.load_vectors(vectors).fillers(word, label, top, inverse=inverse, product=product, unseen=unseen)
+    _print_ranking(ranking, json)
 
 
 def _print_ranking(ranking: list[tuple[str, float]], json: bool) -> None:

@@ -21,7 +21,10 @@ _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _SCORE_NAME = re.compile(r"(?i)(?<![a-z])(score|label|mean|average|avg|gold|sim|similarity|relatedness)(?![a-z])")
 _NOT_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(sd|std|stdev|var|variance|id|index|rank)(?![a-z])")
 _NOT_A_NAME = re.compile(r"(?i)|n/?a|nan|inf|[-#?\d].*")  # A missing or broken rating
-_RELPRON = re.compile(r"(SBJ|OBJ) \S+: ")
+_OTHER_KINDS = {
+    r"(SBJ|OBJ) \S+: ": "this is RELPRON, which evaluate cannot score",
+    r"1(-\d+)?(\t[^\t]*){9}$": "this is CoNLL-U; `arcvec score` compares trees",
+}
 
 Line = tuple[int, str]
 Row = tuple[int, list[str]]
@@ -48,8 +51,9 @@ def read_benchmark(path: PathLike, encoding: str = "utf-8") -> Benchmark:
         if line.strip(" \t\r,;\u00a0") and not re.match(r"#(\s|#|$)", line)
     )
     sample = list(islice(lines, _SAMPLE_LINES))
-    if sample and _RELPRON.match(sample[0][1]):
-        raise UnknownBenchmarkError.at(name, None, "this is RELPRON, which evaluate cannot score")
+    for pattern, cause in _OTHER_KINDS.items():
+        if sample and re.match(pattern, sample[0][1]):
+            raise UnknownBenchmarkError.at(name, None, cause)
 
     splitters: list[Callable[[str], list[str]]] = [*(partial(_split_at, mark) for mark in "\t;,|"), str.split]
     votes = [sum(_is_pair(split(line)) for _, line in sample) for split in splitters]

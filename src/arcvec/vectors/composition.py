@@ -11,6 +11,7 @@ from arcvec.native.arrays import Floats
 from arcvec.text.document import Document
 from arcvec.text.views import Sentence, Word
 from arcvec.vectors.context_model import context_name
+from arcvec.vectors.ranking import unit
 from arcvec.vectors.relations import Relations, Step
 
 if TYPE_CHECKING:
@@ -20,7 +21,11 @@ Graph = dict[int, list[tuple[int, Step]]]  # For each word's id, its neighbours 
 
 
 def enhanced_sum(
-    vectors: "Vectors", relations: Relations | None, phrase: Document | Sentence | Word, focus: int | None
+    vectors: "Vectors",
+    relations: Relations | None,
+    phrase: Document | Sentence | Word,
+    focus: int | None,
+    balanced: bool,
 ) -> Floats:
     """The focus's input vector plus every other word as a context of the focus, near or further."""
     words, top = _words_of(phrase)
@@ -35,20 +40,21 @@ def enhanced_sum(
         seen.update(there for there, _ in graph[here])
 
     use_lemmas = (vectors.metadata.get("settings") or {}).get("lemmas", False)
-    sums: dict[int, Floats] = defaultdict(lambda: np.zeros(vectors.dim, np.float32))
-    known = False
+    terms: dict[int, list[Floats]] = defaultdict(list)  # For each word, what it and the words beyond it add
     for here, previous, step, depth in reversed(visits):  # From the leaves in, so that each matrix is applied once.
         word = words[here]
         own = _own_vector(vectors, relations, (word.lemma if use_lemmas else None) or word.form, step, depth)
         if own is not None:
-            sums[here] += own
-            known = True
-        if depth:
-            mapped = relations is not None and relations.model.matrices is not None and step.label in relations.labels
-            sums[previous] += relations.matrix(step, depth) @ sums[here] if relations and mapped else sums[here]
-    if not known:
+            terms[here].append(own)
+        if depth and terms[here]:
+            rows = np.vstack(terms.pop(here))
+            if relations is not None and relations.model.matrices is not None and step.label in relations.labels:
+                rows = rows @ relations.matrix(step, depth).T
+            terms[previous].append(unit(rows) if balanced else rows.sum(axis=0))
+    if not terms[focus]:
         raise MissingWordError("no word of the phrase has a vector")
-    return sums[focus]
+    rows = np.vstack(terms[focus])
+    return np.asarray((unit(rows) if balanced else rows).sum(axis=0))
 
 
 def _own_vector(vectors: "Vectors", relations: Relations | None, word: str, step: Step, depth: int) -> Floats | None:

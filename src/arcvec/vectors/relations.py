@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,10 @@ from arcvec.errors import InputError, MissingWordError, SettingError
 from arcvec.native.arrays import Floats
 from arcvec.vectors.context_model import ContextModel, context_name
 
+if TYPE_CHECKING:
+    from arcvec.vectors.vectors import Vectors
+
+_NOISE_POWER = 0.75
 _UD1_NAMES = {"obj": "dobj", "nsubj:pass": "nsubjpass", "csubj:pass": "csubjpass", "aux:pass": "auxpass"}
 _SYNONYMS = _UD1_NAMES | {old: new for new, old in _UD1_NAMES.items()}
 _INVERSE_MARK = re.compile(r"(\^-1|-1|⁻¹)$")
@@ -71,15 +75,25 @@ class Relations:
         rows = {name[len(prefix) :]: row for name, row in self.context_rows.items() if name.startswith(prefix)}
         return list(rows), self.model.vectors[list(rows.values())]
 
-    def filler_query(
-        self, vector: Floats, steps: Sequence[Step], words: Sequence[str], inputs: Floats
-    ) -> tuple[Floats, Sequence[str], Floats]:
-        """A query, and candidates with their vectors, whose dot products are the model's scores for a chain."""
+    def filler_scores(
+        self, vectors: "Vectors", start: Floats, steps: Sequence[Step], product: bool
+    ) -> tuple[Sequence[str], Floats]:
+        """The words that can end a chain which starts at an input vector, and their scores."""
         steps = [self.resolve(step) for step in steps]
+        outputs = self.model.vectors
         if self.model.matrices is None:
             if len(steps) > 1:
                 raise InputError.at(self._source, None, "chains of relations need vectors from `embed dm`")
-            return vector, *self.candidates(steps[0])
-        for depth, step in enumerate(steps, 1):
-            vector = vector @ self.matrix(step, depth)
-        return vector, words, self.model.vectors if len(steps) % 2 else inputs
+            words, contexts = self.candidates(steps[0])
+            return words, contexts @ start
+        if product:
+            for depth, step in enumerate(steps, 1):
+                start = start @ self.matrix(step, depth)
+            return vectors.words, (outputs if len(steps) % 2 else vectors.matrix) @ start
+        scores = outputs @ (start @ self.matrix(steps[0], 1))
+        for step in steps[1:]:
+            # Negative sampling learns the log of how much likelier a word is than as noise.
+            chances = np.exp(scores - scores.max()) * (1 if vectors.counts is None else vectors.counts**_NOISE_POWER)
+            middle = (chances / chances.sum()).astype(np.float32) @ vectors.matrix
+            scores = outputs @ (middle @ self.matrix(step, 1))
+        return vectors.words, scores

@@ -119,33 +119,44 @@ class Vectors:
         return self._nearest((second - first + third)[None], top, [self.rows([a, b, c]).tolist()])[0]
 
     def fillers(
-        self, word: str, label: str | Sequence[str], top: int = 10, *, inverse: bool = False, unseen: bool = False
+        self,
+        word: str,
+        label: str | Sequence[str],
+        top: int = 10,
+        *,
+        inverse: bool = False,
+        product: bool = False,
+        unseen: bool = False,
     ) -> Ranking:
         """The likeliest `label` dependents of a word or, with `inverse`, its heads, by the model's score.
 
-        `label` may be a chain such as "nsubj^-1/obj": the objects of the verbs whose subject the word is.
+        `label` may be a chain such as "nsubj^-1/obj": the objects of the verbs whose subject the word is. Each
+        step starts from the expected filler of the one before. With `product`, the matrices T and Tᵀ of the steps
+        are multiplied in turn instead, as in the paper.
         """
         _require_top(top)
         if self._relations is None or not self._relations.labels:
             cause = "no relations in it; fillers needs an .arcvec file from `embed dm` or `embed lg`"
             raise InputError.at(self._source, None, cause)
-        steps = parse_path(label, inverse)
+        start, steps = self.vector(word, unseen=unseen), parse_path(label, inverse)
         with np.errstate(all="ignore"):
-            query, words, matrix = self._relations.filler_query(
-                self.vector(word, unseen=unseen), steps, self.words, self.matrix
-            )
-            scores = self._finite(matrix @ query, "the score of a filler")
+            words, scores = self._relations.filler_scores(self, start, steps, product)
+        self._finite(scores, "the score of a filler")
         return [(words[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")[:top].tolist()]
 
-    def compose(self, phrase: "Document | Sentence | Word", *, focus: int | None = None) -> Floats:
+    def compose(
+        self, phrase: "Document | Sentence | Word", *, focus: int | None = None, balanced: bool = False
+    ) -> Floats:
         """A vector for a parsed sentence, or for the phrase that a Word heads, by the enhanced sum.
 
         It is comparable with word vectors that could stand in the place of the head, or of the word with id `focus`.
+        With `balanced`, what each word adds is scaled to length one, so that far words do not drown the head.
         """
         from arcvec.vectors.composition import enhanced_sum
 
         with np.errstate(all="ignore"):
-            return self._finite(enhanced_sum(self, self._relations, phrase, focus), "the vector of the phrase")
+            vector = enhanced_sum(self, self._relations, phrase, focus, balanced)
+        return self._finite(vector, "the vector of the phrase")
 
     def part(self, part: str) -> "Vectors":
         """The "input" vectors, the "output" vectors, or both "joined" end to end, as plain vectors."""

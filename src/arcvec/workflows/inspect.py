@@ -21,11 +21,14 @@ def inspect(
         container = read_container(file)
         facts = {key: container.metadata[key] for key in ("kind", "format_version")} | {"bytes": file.stat().st_size}
         if facts["kind"] != VECTORS:
-            return facts | container.metadata
+            with container.checking():
+                return facts | _describe_model(container.metadata)
         precision = container.array("input", None, (None, None)).dtype.name
-        return facts | {"precision": precision} | _describe(load_vectors(path))
+        return facts | {"precision": precision} | _describe_vectors(load_vectors(path))
     if input_format == "auto" and holds_arrays(file):
-        return {"kind": VECTORS, "bytes": file.stat().st_size} | _describe(load_vectors(path, encoding=encoding))
+        return {"kind": VECTORS, "bytes": file.stat().st_size} | _describe_vectors(
+            load_vectors(path, encoding=encoding)
+        )
 
     # These load Numba, which vectors and models do without.
     from arcvec.evaluation.census import census
@@ -38,7 +41,14 @@ def inspect(
     return {"kind": counted["kind"], "files": len(input_files(file)), "bytes": size} | counted
 
 
-def _describe(vectors: Vectors) -> dict[str, Any]:
+def _describe_model(metadata: dict[str, Any]) -> dict[str, Any]:
+    """The stages by name and the parser's labels, without the layout of their weights."""
+    stages = metadata.get("stages", {})
+    names = [name for name in ("tokenizer", "tagger", "lemmatizer", "parser") if name in stages]
+    return metadata | {"stages": names, "labels": stages.get("parser", {}).get("labels", [])}
+
+
+def _describe_vectors(vectors: Vectors) -> dict[str, Any]:
     facts: dict[str, Any] = {"words": len(vectors), "dim": vectors.dim, "first_words": vectors.words[:10]}
     facts["normalization"] = vectors.normalization and asdict(vectors.normalization)
     facts["parts"] = ["input"]
