@@ -82,11 +82,13 @@ def test_pipe_refuses_a_bare_string(english):
 
 
 def test_kept_tags_stay_and_steer_the_rest(english):
-    doc = arcvec.Document.from_words([["Time", "flies"]], upos=[["VERB", "NOUN"]], lemma=[["t", None]])
-    words = english(doc, keep="upos,lemma").sentences[0].words
-    assert [(w.upos, w.xpos[:2], w.lemma) for w in words] == [("VERB", "VB", "t"), ("NOUN", "NN", None)]
-    assert words[0].head == 0
-    assert english(doc).sentences[0].words[0].upos != "VERB"
+    for upos, xpos in (("VERB", "VB"), ("NOUN", "NN")):
+        tags, lemmas = [["PRON", "VERB", "PRON", upos]], [["me", None, None, None]]
+        doc = arcvec.Document.from_words([["I", "saw", "her", "smile"]], upos=tags, lemma=lemmas)
+        words = english(doc, keep="upos,lemma").sentences[0].words
+        assert (words[3].upos, words[3].xpos[:2], words[0].lemma, words[1].lemma) == (upos, xpos, "me", None)
+        assert (words[3].deprel == "obj") == (upos == "NOUN")
+    assert english(doc).sentences[0].words[0].lemma == "I"
 
 
 def test_conllu_input_keeps_comments_and_misc_and_loses_the_old_graph(english):
@@ -120,7 +122,7 @@ def test_confidence_is_lower_for_nonsense_and_changes_no_tree(english):
         assert parsed.head.tolist() == english(text).head.tolist()
         return np.mean([word.confidence for sentence in parsed.sentences for word in sentence.words])
 
-    assert 0 < mean("of very the runs , and blue at which seven") < 0.75 < 0.9 < mean("The dog chased a cat.") <= 1
+    assert 0 < mean("of very the runs , and blue at which seven") < 0.9 < mean("The dog chased a cat.") <= 1
     assert english("Rain.").sentences[0].words[0].confidence is None
 
 

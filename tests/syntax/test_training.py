@@ -50,7 +50,7 @@ def test_unknown_words_are_tagged_and_lemmatised_by_their_endings(toy_model):
     ],
 )
 def test_presets_and_options_learn_and_only_swapping_crosses_arcs(toy_train, toy_dev, options):
-    model = arcvec.train(toy_train, dev=toy_dev, epochs=16, hidden=50, **options)
+    model = arcvec.train(toy_train, dev=toy_dev, epochs=10, hidden=50, **options)
     assert model.metadata["dev_scores"]["LAS"] > 93
     words = model("The otter watched the boat from the river.").sentences[0].words
     assert (words[7].head == 2) == (model.metadata["settings"]["transitions"] == "swap")
@@ -83,6 +83,20 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, capsys, to
     arcvec.train(toy_train, output=tmp_path / "broken", resume=True, progress=True, **options)
     assert re.findall(r"parser epoch (\d): .* LAS", capsys.readouterr().err) == ["4", "5"]
     assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_confidence_is_the_rate_of_being_right():
+    rng = np.random.default_rng(0)
+
+    def noisy(sentences, seed):  # Three subjects in ten get another label, for no reason that shows.
+        return re.sub(
+            "nsubj", lambda _: "odd" if rng.random() < 0.3 else "nsubj", toy_language.treebank(sentences, seed)
+        )
+
+    model = arcvec.train(document(noisy(300, 0)), dev=document(noisy(600, 1)), epochs=6, hidden=32, gold_tags=True)
+    arcs = columns(model(document(noisy(100, 2)), confidence=True), "deprel", "confidence")
+    assert np.mean([p for label, p in arcs if label == "nsubj"]) == pytest.approx(0.7, abs=0.06)
+    assert np.mean([p for label, p in arcs if label == "det"]) > 0.98
 
 
 def test_training_stops_early(capsys, toy_train, toy_dev):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.registry import CPUDispatcher
 
 from arcvec import progress
 from arcvec.native.cache import kernel_folder, source_key
@@ -21,6 +22,7 @@ CHECK_BOUNDS = bool(numba.config.BOUNDSCHECK)
 
 # All of fast-math but the promise of no NaN and no infinity, which would compile away the checks for them.
 _OPTIONS = {
+    "nopython": True,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
@@ -30,17 +32,39 @@ _OPTIONS = {
 
 def kernel(function: Function) -> Function:
     """Compile on first call and cache. It cannot allocate, and in return its array views count no references."""
-    return _cached(numba.njit(_nrt=False, **_OPTIONS)(function))  # type: ignore[no-any-return]
+    return cast(Function, _Entry(function, _nrt=False))
 
 
 def allocating_kernel(function: Function) -> Function:
     """A kernel that may make arrays, assign slices and call `np.dot`."""
-    return _cached(numba.njit(**_OPTIONS)(function))  # type: ignore[no-any-return]
+    return cast(Function, _Entry(function))
 
 
 def inline(function: Function) -> Function:
     """A small helper that is compiled into the kernels that call it. It cannot allocate."""
-    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, _Entry(function, _nrt=False, forceinline=True))
+
+
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as other kernels see it, made quick to compile: no Python wrapper, and no copy for each constant."""
+
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        plain = numba.types.unliteral
+        return super().get_call_template([*map(plain, args)], {name: plain(kind) for name, kind in keywords.items()})
+
+
+class _Entry(CPUDispatcher):  # type: ignore[misc]
+    """A kernel as Python calls it. Its cached code includes all that it calls."""
+
+    def __init__(self, function: Any, **options: bool) -> None:
+        super().__init__(function, targetoptions=_OPTIONS | options)
+        self._callee = _Callee(function, targetoptions=_OPTIONS | options | {"no_cpython_wrapper": True})
+        if Path(function.__code__.co_filename).is_file():
+            self._cache = _Cache(function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.types.Dispatcher(self._callee)
 
 
 @cache
@@ -97,9 +121,3 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         if kernel_folder():
             with contextlib.suppress(Exception):
                 super().save_overload(signature, compiled)
-
-
-def _cached(dispatcher: Any) -> Any:
-    if Path(dispatcher.py_func.__code__.co_filename).is_file():
-        dispatcher._cache = _Cache(dispatcher.py_func)
-    return dispatcher

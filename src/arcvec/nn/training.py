@@ -12,12 +12,13 @@ import numpy as np
 from arcvec import progress
 from arcvec.errors import InputError
 from arcvec.formats.container import read_container, write_container
-from arcvec.native.arrays import Ints
+from arcvec.native.arrays import Ints, Longs
 from arcvec.nn.backprop import Backprop, Batch, Dropout
 from arcvec.nn.network import Items, Network
 from arcvec.nn.optimizer import Optimizer
 
 _STEPS_PER_AVERAGE = 16
+_LEAST_STEPS_PER_EPOCH, _SMALLEST_BATCH = 100, 32
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ class Task(Protocol):
         ...
 
 
+def split_into_batches(count: int, per_epoch: int, largest: int, random: np.random.Generator) -> list[Longs]:
+    """Shuffle `count` examples. Little data gets small batches, or an epoch would be too few steps to learn from."""
+    size = min(largest, max(_SMALLEST_BATCH, per_epoch // _LEAST_STEPS_PER_EPOCH))
+    return np.array_split(random.permutation(count), -(-count // size)) if count else []
+
+
 def fit(
     stage: str,
     network: Network,
@@ -84,7 +91,9 @@ def fit(
                 examples += len(batch.features)
                 done += words
                 advance(words)
-            if not (np.isfinite(loss) and np.abs(network.flat).max() < 1e4):
+            loss /= max(examples, 1)
+            guessing = 2 * np.log(network.shape.classes) + 1  # More than blind guesses in two softmaxes would lose
+            if not (loss < guessing and np.abs(network.flat).max() < 1e4):
                 raise InputError(f"training the {stage} diverged; try a lower --learning-rate")
             state.average_in()
             scores = evaluate(state.average) if evaluate else {}
@@ -93,7 +102,7 @@ def fit(
                 state.save(checkpoint)
             if scores:
                 shown = ", ".join(f"{name} {score:.2f}" for name, score in scores.items())
-                progress.note(f"{stage} epoch {state.epoch}: loss {loss / examples:.3f}; dev {shown}")
+                progress.note(f"{stage} epoch {state.epoch}: loss {loss:.3f}; dev {shown}")
     if evaluate:
         early = "stopped early; " if state.epoch < schedule.epochs else ""
         progress.note(f"{stage}: {early}keeping epoch {state.best_epoch}")
@@ -106,7 +115,7 @@ class _State:
     def __init__(self, network: Network, schedule: Schedule) -> None:
         self.average = Network(network.shape, network.flat.copy())
         self.best = Network(network.shape, network.flat.copy())
-        self.epoch = self.best_epoch = 0
+        self.epoch = self.best_epoch = self._improved_at = 0
         self._best_score = -1.0
         self._network = network
         self._schedule = schedule
@@ -114,7 +123,7 @@ class _State:
 
     @property
     def is_finished(self) -> bool:
-        return self.epoch >= self._schedule.epochs or self.epoch - self.best_epoch >= self._schedule.patience
+        return self.epoch >= self._schedule.epochs or self.epoch - self._improved_at >= self._schedule.patience
 
     def step(self, backprop: Backprop, done: float) -> None:
         rate = self._schedule.learning_rate
@@ -134,6 +143,8 @@ class _State:
 
     def end_epoch(self, score: float) -> None:
         self.epoch += 1
+        if score > self._best_score:
+            self._improved_at = self.epoch
         if score >= self._best_score:
             self._best_score, self.best_epoch = score, self.epoch
             self.best.flat[:] = self.average.flat
@@ -145,12 +156,13 @@ class _State:
         return weights | {"moments": self._optimizer.moments}
 
     def save(self, path: Path) -> None:
-        position = [self.epoch, self.best_epoch, self._best_score, self._optimizer.steps]
+        position = [self.epoch, self.best_epoch, self._improved_at, self._best_score, self._optimizer.steps]
         write_container(path, "checkpoint", {"position": position}, self._arrays())
 
     def load(self, path: Path) -> None:
         container = read_container(path, "checkpoint")
         with container.checking():
-            self.epoch, self.best_epoch, self._best_score, self._optimizer.steps = container.metadata["position"]
+            position = container.metadata["position"]
+            self.epoch, self.best_epoch, self._improved_at, self._best_score, self._optimizer.steps = position
         for name, array in self._arrays().items():
             array[...] = container.array(name, np.float32, array.shape)

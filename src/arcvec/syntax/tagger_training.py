@@ -8,7 +8,7 @@ from arcvec.native.arrays import Ints
 from arcvec.native.jit import kernel
 from arcvec.nn.backprop import RIGHT, WRONG, Batch, Dropout
 from arcvec.nn.network import Group, Items, Network, Shape
-from arcvec.nn.training import Run, Schedule, fit
+from arcvec.nn.training import Run, Schedule, fit, split_into_batches
 from arcvec.syntax.settings import TaggerSettings
 from arcvec.syntax.tagger import HISTORY, WINDOW, Tagger, Tagset, fill_features
 from arcvec.syntax.tags import TAG_COLUMNS, TagParts, TagTypes
@@ -117,7 +117,7 @@ class _Task:
         self, network: Network, epoch: int, random: np.random.Generator
     ) -> Iterator[tuple[Batch, Sequence[Items], float]]:
         tagset = self._tagset
-        for chosen in np.array_split(random.permutation(self.words), -(-self.words // _BATCH)):
+        for chosen in split_into_batches(self.words, self.words, _BATCH, random):
             chosen = chosen[np.argsort(self._gold[chosen], kind="stable")]  # Each UPOS has its own softmax.
             gold, features, examples = self._gold[chosen], self._features[chosen], np.arange(len(chosen))
             # Earlier tags are gold here but guesses later, so the network must not lean on them.

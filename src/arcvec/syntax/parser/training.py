@@ -10,7 +10,7 @@ from arcvec.native.arrays import Bools, Ints, ranges
 from arcvec.native.random import new_state
 from arcvec.nn.backprop import Batch, Dropout
 from arcvec.nn.network import Group, Items, Network, Shape
-from arcvec.nn.training import Run, Schedule, fit
+from arcvec.nn.training import Run, Schedule, fit, split_into_batches
 from arcvec.syntax.parser.confidence import calibrate
 from arcvec.syntax.parser.examples import Examples, Gold, explore, follow_static
 from arcvec.syntax.parser.features import COUNT_ITEMS, new_extractor
@@ -137,10 +137,8 @@ class _Task:
             gold, items = self._narrowed(sentences)
             static, exploring = sentences[~explored[sentences]], sentences[explored[sentences]]
             features, marks = self._examples(gold, items, static, exploring, network, random)
-            if not len(features):
-                continue
-            batches = np.array_split(random.permutation(len(features)), -(-len(features) // self._settings.batch))
-            words = float(self._lengths[sentences].sum()) / len(batches)
+            batches = split_into_batches(len(features), 2 * self.words, self._settings.batch, random)
+            words = float(self._lengths[sentences].sum()) / max(len(batches), 1)
             for chosen in batches:
                 softmax = np.array([[0, len(chosen), 0, marks.shape[1]]], np.int32)
                 yield Batch(features[chosen], marks[chosen], softmax), items, words
