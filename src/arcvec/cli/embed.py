@@ -41,9 +41,7 @@ def embed(
     rate: Annotated[Float, _setting("Learning rate at the start.", "0.025; cbow, glove 0.05")] = None,
     negative: Annotated[Int, _setting("Negative samples for each example.", "5")] = None,
     sample: Annotated[Float, _setting("Thin out words more frequent than this; 0 keeps all.", "by the size")] = None,
-    random_outputs: Annotated[
-        Flag, _setting("Start the output vectors at random, not at zero.", "for sg, cbow")
-    ] = None,
+    random_outputs: Annotated[Flag, _setting("Start the output vectors at random, not at zero.", "on")] = None,
     batch: Annotated[Int, _setting("sg, cbow, dm: examples that share work; 1 is the papers' update.")] = None,
     two_arc_paths: Annotated[Flag, _setting("dm: train on paths of two arcs too.", False, "--two-arc-paths")] = None,
     contexts: Annotated[

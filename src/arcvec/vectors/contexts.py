@@ -78,6 +78,9 @@ class LabelledContexts:
         self._corpus = corpus
         self._label_count = 2 * len(corpus.labels)
         keys, counts = (np.concatenate(parts) for parts in zip(*self._count(workspace, min_count, known), strict=True))
+        if limit is not None and limit < len(keys):  # Spare the millions of rare ones their names.
+            kept = counts >= np.partition(counts, -limit)[-limit]
+            keys, counts = keys[kept], counts[kept]
         words, labels = np.divmod(keys, self._label_count)
         spellings = zip(corpus.spell(words), labels.tolist(), strict=True)
         names = [_name(word, corpus.labels[label // 2], bool(label % 2)) for word, label in spellings]

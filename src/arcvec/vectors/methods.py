@@ -133,7 +133,7 @@ class Glove(Iterative):
 class Sampling(Iterative):
     negative: int = 5
     sample: float | None = None
-    random_outputs: bool = False  # Start O at random, not at zero: learning then begins at once.
+    random_outputs: bool = True  # Start O at random, not at zero: learning then begins at once.
 
     def sample_for(self, tokens: int) -> float:
         """By default 1e-3 for a million tokens and 1e-4 from ten million: a small corpus has no words to spare."""
@@ -145,7 +145,6 @@ class Windowed(Sampling):
     window: int = 5
     sides: str = "both"
     fixed_window: bool = False
-    random_outputs: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,7 +190,15 @@ SETTING_NAMES = frozenset(field.name for method in METHODS.values() for field in
 _WORD2VEC = {"batch": 1, "random_outputs": False}
 _RSV_PAPER = {"dim": 100, "min_count": 100, "merge_numbers": True}
 _RSV_WORD2VEC = {**_RSV_PAPER, "window": 1, "epochs": 10, "negative": 5, "sample": 1e-3, **_WORD2VEC}
-_DM_PAPER = {"dim": 300, "min_count": 100, "negative": 20, "sample": 0.0, "rate": 0.025, "epochs": 1}
+_DM_PAPER = {
+    "dim": 300,
+    "min_count": 100,
+    "negative": 20,
+    "sample": 0.0,
+    "rate": 0.025,
+    "epochs": 1,
+    "random_outputs": False,
+}
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "rsv-paper": {
         "rsv": {**_RSV_PAPER, "iterations": 1},

@@ -86,7 +86,7 @@ def embed(
 
     preparer = Preparer(chosen, model, on_error)
     resumable = bool(files) and all(file != STDIN and file.is_file() for file in files)
-    identity = {"method": method, **asdict(chosen), "seed": int(seed), "init": old and len(old)}
+    identity = {"method": method, **asdict(chosen), "seed": int(seed), "init": len(old or ())}
     if resumable:
         stamps = [[str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns] for file in files]
         identity |= {"corpus": stamps, "input_format": input_format, "encoding": encoding, "on_error": on_error}

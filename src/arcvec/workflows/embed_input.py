@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,7 @@ from arcvec.native.threads import ordered_map
 from arcvec.text.building import unannotated
 from arcvec.text.characters import character_classes
 from arcvec.text.document import Document
-from arcvec.text.pieces import PIECE_WORDS, concatenate, select_sentences, split_document
+from arcvec.text.pieces import PIECE_WORDS, select_sentences, split_document
 from arcvec.text.rules import tokenize_words
 from arcvec.text.scanner import find_chunks
 from arcvec.text.strings import Column
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 Texts = Iterable[Document | Sequence[str]]
 
-_JOINED_PIECES = 12
 _LANES = 4  # Files that are decompressed side by side. It is fixed, so that threads do not change the order.
 
 
@@ -47,8 +46,16 @@ class Preparer:
     settings: Settings
     model: "Pipeline | PathLike | None"
     on_error: str
-    used_model: bool = False
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def annotates(self) -> bool:
+        return self.settings.needs_arcs or self.settings.lemmas
+
+    @property
+    def piece_size(self) -> int:
+        """In characters. Large, since each distinct word of a piece costs a look-up, unless a model has to run."""
+        return 40_000 if self.annotates or self.model is not None else 600_000
 
     def passages(self, piece: Document) -> list[Passage]:
         return [passage_of(part, self.settings) for part in self._annotated(piece) if part.word_count]
@@ -61,14 +68,13 @@ class Preparer:
                 if self.model is None:
                     progress.note("Annotating the text with the English model 'en'; -m names another.")
                 self.model = load("en" if self.model is None else self.model)
-            self.used_model = True
             return self.model
 
     def _annotated(self, piece: Document) -> list[Document]:
         lemmas, arcs = self.settings.lemmas, self.settings.needs_arcs
         if piece.pending and not piece.text.strip():
             return []
-        if piece.pending and not (lemmas or arcs):
+        if piece.pending and not self.annotates:
             return [tokenize_words(piece) if self.model is None else self.pipeline().tokenize(piece)]
         if piece.pending:
             return [self._require_lemmas(self.pipeline().annotate(piece))]
@@ -109,23 +115,22 @@ def cache_files(
 ) -> None:
     """Goes on after the pieces that a resumed cache holds already."""
     done = cache.pieces
-    annotates = preparer.settings.needs_arcs or preparer.settings.lemmas
-    plain_tokens = input_format == "tokens" and not annotates
+    plain_tokens = input_format == "tokens" and not preparer.annotates
     with progress.bar("Reading", total_bytes(files), "bytes") as advance:
 
-        def read(path: Path) -> Iterator[Any]:
+        def read(paths: Sequence[Path]) -> Iterator[Any]:
             options: dict[str, Any] = {"encoding": encoding, "on_error": preparer.on_error, "advance": advance}
             if input_format == "pairs":
-                return read_pairs(path, **options)
-            pieces = read_pieces(path, input_format="lines" if plain_tokens else input_format, **options)
-            return _enlarged(pieces) if plain_tokens or not (annotates or preparer.model) else pieces
+                return chain.from_iterable(read_pairs(path, **options) for path in paths)
+            pieces = read_pieces(paths, input_format="lines" if plain_tokens else input_format, **options)
+            return _enlarged(pieces, preparer.piece_size)
 
         def prepare(piece: Any) -> list[Passage]:
             if input_format == "pairs":
                 return [passage_of_pairs(piece)]
             return [_split_at_spaces(piece)] if plain_tokens else preparer.passages(piece)
 
-        lanes = [chain.from_iterable(map(read, files[i::_LANES])) for i in range(min(_LANES, len(files)))]
+        lanes = [read(files[i::_LANES]) for i in range(min(_LANES, len(files)))]
         if len(lanes) == 1 or done:
             prepared = ordered_map(prepare, islice(_in_turns(lanes), done, None), threads)
         else:
@@ -137,21 +142,30 @@ def cache_files(
 def cache_texts(texts: Texts, cache: CorpusCache, preparer: Preparer, threads: int) -> None:
     """The caller's iterable is consumed once, in the caller's thread."""
     with progress.bar("Reading", None, "words") as advance:
-        for passages in ordered_map(preparer.passages, _pieces(texts), threads):
+        for passages in ordered_map(preparer.passages, _enlarged(_pieces(texts), preparer.piece_size), threads):
             cache.add(passages)
             advance(sum(len(passage.words) for passage in passages))
 
 
-def _enlarged(pieces: Iterable[Document]) -> Iterator[Document]:
-    """Join the pieces of a raw text. Each distinct word of a piece costs a look-up in the large vocabulary."""
+def _enlarged(pieces: Iterable[Document], size: int) -> Iterator[Document]:
+    """Join pieces of raw text up to about `size` characters, with a blank line between documents."""
     run: list[Document] = []
+    length = 0
+
+    def joined() -> Document:
+        return replace(run[0], raw_text="".join(part.text if part.continues else f"\n\n{part.text}" for part in run))
+
     for piece in pieces:
-        if run and not (piece.pending and piece.continues and len(run) < _JOINED_PIECES):
-            yield concatenate(run)
-            run = []
-        run.append(piece)
+        if run and (piece.pending != run[0].pending or length >= size):
+            yield joined()
+            run, length = [], 0
+        if piece.pending:
+            run.append(piece)
+            length += len(piece.text)
+        else:
+            yield piece
     if run:
-        yield concatenate(run)
+        yield joined()
 
 
 def _split_at_spaces(piece: Document) -> Passage:

@@ -65,6 +65,8 @@ def passage_of_pairs(pairs: Pairs) -> Passage:
 
 def _split_context(name: str) -> tuple[Any, ...]:
     label, _, word = name.partition("_")
+    if ":" in label:  # Enhanced labels such as obl:because_of are commoner than words with an underscore.
+        label, _, word = name.rpartition("_")
     if not word or label in ("", "I"):
         return "", False, name
     return label.removesuffix("I"), label.endswith("I"), word

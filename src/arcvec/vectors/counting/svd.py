@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import scipy.linalg
 
 from arcvec import progress
 from arcvec.native.arrays import Array, Floats, Ints, Longs, aligned_zeros, round_up
@@ -66,6 +65,7 @@ def truncated_svd(
 
 def _find_range(chunks: "_Chunks", sketch: int, iterations: int, seed: int) -> Floats:
     """An orthonormal (columns, sketch) basis that holds the leading singular vectors on the context side."""
+    import scipy.linalg  # Slow to import, and no other method needs it
 
     def gaussian(rows: slice) -> Floats:
         shape = rows.stop - rows.start, round_up(sketch, LANES)
