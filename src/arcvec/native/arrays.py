@@ -1,5 +1,6 @@
 """Names for the array types that kernels take. Importing this does not load Numba."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,16 @@ def as_bytes(data: bytes | bytearray) -> Bytes:
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: type[np.generic] = np.float32) -> Array:
     """Zeros that start on a cache line, so that no vector load straddles two."""
+    return _aligned(np.zeros, shape, dtype)
+
+
+def aligned_empty(shape: int | tuple[int, ...], dtype: type[np.generic] = np.float32) -> Array:
+    return _aligned(np.empty, shape, dtype)
+
+
+def _aligned(allocate: Callable[..., Bytes], shape: int | tuple[int, ...], dtype: type[np.generic]) -> Array:
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    raw = allocate(size + _CACHE_LINE, np.uint8)
     skip = -raw.ctypes.data % _CACHE_LINE
     return raw[skip : skip + size].view(dtype).reshape(shape)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcvec.native.arrays import Floats, Ints, Shorts
+from arcvec.native.arrays import Floats, Ints, Shorts, aligned_zeros
 from arcvec.native.casts import signed, unsigned
 from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import (
@@ -42,8 +42,8 @@ def new_scratch(tables: Tables) -> Scratch:
         np.full(slots, -1, np.int32),
         np.zeros(slots + 4, np.int32),
         np.zeros(slots + 4, np.int32),
-        np.zeros(width, np.int16),
-        np.zeros(width, np.float32),
+        aligned_zeros(width, np.int16),
+        aligned_zeros(width),
         np.arange(width, dtype=np.int32),
         np.zeros(len(tables.output_bias), np.float32),
     )

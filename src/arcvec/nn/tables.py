@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcvec.native.arrays import Bytes, Floats, Hashes, Ints, Shorts, aligned_zeros
+from arcvec.native.arrays import Bytes, Floats, Hashes, Ints, Shorts, aligned_empty, aligned_zeros
 from arcvec.native.hashing import empty_table, probe
 from arcvec.native.jit import inline, kernel
-from arcvec.native.lanes import Vector, fma, load, load_splat, maximum, minimum, splat, store, to_shorts
+from arcvec.native.lanes import Vector, fma, load, load_splat, maximum, minimum, prefetch, splat, store, to_shorts
 from arcvec.native.simd import axpy
 from arcvec.nn.bags import sum_bags
 from arcvec.nn.network import ACTIVATIONS, HIDDEN_BLOCK, Items, Network
+
+Triple = tuple[Vector, Vector, Vector]
 
 SCALE = 512  # Steps of int16 per unit, which leaves a range of ±64
 CLASS_BLOCK = 48
@@ -63,7 +65,7 @@ class Precomputer:
         item_rows = [self._cached_rows(g, group) for g, group in enumerate(items)]
         others = [np.flatnonzero(rows == 0) for rows in item_rows]
         needed = sum(len(chosen) * group.slots for chosen, group in zip(others, shape.groups, strict=True))
-        own = np.empty((1 + needed, shape.width), np.int16)
+        own = aligned_empty((1 + needed, shape.width), np.int16)
         own[ZERO_ROW] = 0
         next_row = 1
         for g, chosen in enumerate(others):
@@ -141,13 +143,8 @@ def _add_projection(pretrained: Floats, projection: Floats, vectors: Floats) -> 
 
 
 @inline
-def _add_products(x: Vector, panels: Floats, at: int, sums: tuple[Vector, ...]) -> tuple[Vector, ...]:
-    return (
-        fma(x, load(panels, at), sums[0]),
-        fma(x, load(panels, at + 8), sums[1]),
-        fma(x, load(panels, at + 16), sums[2]),
-        fma(x, load(panels, at + 24), sums[3]),
-    )
+def _add_products(inputs: Triple, weights: Vector, sums: Triple) -> Triple:
+    return fma(inputs[0], weights, sums[0]), fma(inputs[1], weights, sums[1]), fma(inputs[2], weights, sums[2])
 
 
 @inline
@@ -156,9 +153,9 @@ def _clamp(x: Vector) -> Vector:
 
 
 @inline
-def _store_rounded(rows: Shorts, at: int, sums: tuple[Vector, ...]) -> None:
-    store(rows, at, to_shorts(_clamp(sums[0]), _clamp(sums[1])))
-    store(rows, at + 16, to_shorts(_clamp(sums[2]), _clamp(sums[3])))
+def _store_rounded(rows: Shorts, places: tuple[int, int, int], shift: int, low: Triple, high: Triple) -> None:
+    for n in range(3):
+        store(rows, places[n] + shift, to_shorts(_clamp(low[n]), _clamp(high[n])))
 
 
 @kernel
@@ -170,14 +167,19 @@ def _multiply(vectors: Floats, panels: Floats, rows: Shorts) -> None:
         for panel in range(len(panels)):
             for i in range(start, min(start + _ITEMS_PER_PASS, count), 3):
                 j, k = min(i + 1, count - 1), min(i + 2, count - 1)  # A short tile repeats its last item.
-                zero = splat(0)
-                first: tuple[Vector, ...] = (zero, zero, zero, zero)
-                second = third = first
+                column = panel * HIDDEN_BLOCK
+                places = i * stride + column, j * stride + column, k * stride + column
+                for place in places:
+                    prefetch(rows, place + HIDDEN_BLOCK)
+                a = b = c = e = splat(0), splat(0), splat(0)
                 for d in range(dim):
                     at = (panel * dim + d) * HIDDEN_BLOCK
-                    first = _add_products(load_splat(vectors, i * dim + d), panels, at, first)
-                    second = _add_products(load_splat(vectors, j * dim + d), panels, at, second)
-                    third = _add_products(load_splat(vectors, k * dim + d), panels, at, third)
-                _store_rounded(rows, i * stride + panel * HIDDEN_BLOCK, first)
-                _store_rounded(rows, j * stride + panel * HIDDEN_BLOCK, second)
-                _store_rounded(rows, k * stride + panel * HIDDEN_BLOCK, third)
+                    x = (
+                        load_splat(vectors, i * dim + d),
+                        load_splat(vectors, j * dim + d),
+                        load_splat(vectors, k * dim + d),
+                    )
+                    a, b = _add_products(x, load(panels, at), a), _add_products(x, load(panels, at + 8), b)
+                    c, e = _add_products(x, load(panels, at + 16), c), _add_products(x, load(panels, at + 24), e)
+                _store_rounded(rows, places, 0, a, b)
+                _store_rounded(rows, places, 16, c, e)

@@ -14,6 +14,7 @@ from arcvec.native.threads import ordered_map, thread_count
 from arcvec.syntax import annotation
 from arcvec.syntax.annotation import Keep, Request
 from arcvec.syntax.stages import Stages
+from arcvec.text.batching import tokenize_together
 from arcvec.text.document import Document
 from arcvec.text.pieces import concatenate, split_document
 from arcvec.text.rules import RuleTokenizer
@@ -135,7 +136,7 @@ class Pipeline:
         return annotation.best_parses(self.stages, parser, self._lexicon, self.tokenize(piece), request, n_best)
 
     def _annotate_batch(self, request: Request, pieces: Sequence[Document]) -> list[Document]:
-        return annotation.annotate(self.stages, self._lexicon, [*map(self.tokenize, pieces)], request)
+        return annotation.annotate(self.stages, self._lexicon, tokenize_together(self.tokenize, pieces), request)
 
 
 def _as_document(text: str | Document, input_format: str) -> Document:
