@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from arcvec.text.views import Sentence, Word
     from arcvec.vectors.loading import load_vectors
     from arcvec.vectors.vectors import Vectors
+    from arcvec.workflows.compare import compare
     from arcvec.workflows.convert import convert
     from arcvec.workflows.embed import embed
     from arcvec.workflows.evaluate import evaluate
@@ -29,6 +30,7 @@ __all__ = [
     "Sentence",
     "Vectors",
     "Word",
+    "compare",
     "convert",
     "embed",
     "evaluate",
@@ -42,6 +44,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `import arcvec` loads neither NumPy nor Numba.
+_JOBS = ("compare", "convert", "embed", "evaluate", "inspect", "parse", "score", "train")
 _HOMES = {
     "Document": "text.document",
     "Pipeline": "syntax.pipeline",
@@ -51,7 +54,7 @@ _HOMES = {
     "load": "syntax.pipeline",
     "load_vectors": "vectors.loading",
     "read": "formats.reading",
-    **{job: f"workflows.{job}" for job in ("convert", "embed", "evaluate", "inspect", "parse", "score", "train")},
+    **{job: f"workflows.{job}" for job in _JOBS},
 }
 
 

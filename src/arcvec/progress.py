@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ Advance = Callable[[float], None]
 _lock = threading.RLock()
 _viewers = 0
 _bars: "Progress | None" = None
+_job = threading.local()
 
 
 @contextmanager
@@ -30,8 +32,23 @@ def showing(wanted: bool) -> Iterator[None]:
             _viewers -= wanted
 
 
+@contextmanager
+def cancellable(cancelled: threading.Event, *, quiet: bool = False) -> Iterator[None]:
+    """For a job on a worker thread, which Ctrl-C does not reach: once `cancelled` is set, its bars raise.
+
+    A `quiet` job shows its bars but not its status lines.
+    """
+    _job.cancelled, _job.quiet = cancelled, quiet
+    try:
+        yield
+    finally:
+        _job.cancelled, _job.quiet = None, False
+
+
 def note(line: str) -> None:
     """A status line that is worth keeping in a log, so it is shown off a terminal too."""
+    if getattr(_job, "quiet", False):
+        return
     with _lock:
         if _bars is not None:
             _bars.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -42,6 +59,19 @@ def note(line: str) -> None:
 @contextmanager
 def bar(title: str | None, total: float | None, unit: str) -> Iterator[Advance]:
     """A bar with rate and time left, if it has a title and a terminal. Yields a thread-safe `advance`."""
+    cancelled = getattr(_job, "cancelled", None)
+    with _drawn_bar(title, total, unit) as draw:
+
+        def advance(amount: float) -> None:
+            if cancelled is not None and cancelled.is_set():
+                raise CancelledError
+            draw(amount)
+
+        yield advance
+
+
+@contextmanager
+def _drawn_bar(title: str | None, total: float | None, unit: str) -> Iterator[Advance]:
     global _bars
     if not (title and _viewers and sys.stderr.isatty()):
         yield lambda amount: None

@@ -16,6 +16,9 @@ _MAX_ITEMS = 80
 
 def inspect(
     file: Annotated[str, typer.Argument(help="A file, a folder or a bundled name.")],
+    dimensions: Annotated[int, typer.Option(min=0, help="Show the top words of this many dimensions.")] = 10,
+    top: Annotated[int, typer.Option(min=1, help="Words at each end of a dimension.")] = 10,
+    max_words: Annotated[int, typer.Option(min=1, help="Choose them from this many most frequent words.")] = 20_000,
     input_format: InputFormat = "auto",
     encoding: Encoding = "utf-8",
     on_error: OnError = "stop",
@@ -27,7 +30,8 @@ def inspect(
     Example:
       arcvec inspect en-dm
     """
-    facts = arcvec.inspect(file, input_format=input_format, encoding=encoding, on_error=on_error)
+    words = {"dimensions": dimensions, "top": top, "max_words": max_words}
+    facts = arcvec.inspect(file, **words, input_format=input_format, encoding=encoding, on_error=on_error)
     if json:
         print_json(facts)
     else:

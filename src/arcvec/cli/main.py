@@ -5,21 +5,17 @@ import os
 import signal
 import sys
 import warnings
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import arcvec
 from arcvec import progress
+from arcvec.cli import embed, files, queries, scoring, studies, syntax
 from arcvec.errors import ArcvecError, SettingError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _name in ("syntax", "scoring", "embed", "queries", "files"):
-    try:
-        _module = import_module(f"arcvec.cli.{_name}")
-    except ModuleNotFoundError:
-        continue
+for _module in (syntax, scoring, embed, queries, files, studies):
     for _command in _module.COMMANDS:
         app.command()(_command)
 

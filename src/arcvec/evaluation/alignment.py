@@ -61,10 +61,10 @@ class Layout:
         return f"{name}{line} has {' '.join(self.forms[row : row + 4])[:60]!r}"
 
 
-def shared_spans(gold_bounds: Longs, system_bounds: Longs) -> int:
-    """How many of the consecutive spans between the bounds both sides have."""
-    _, gold, system = np.intersect1d(gold_bounds[:-1], system_bounds[:-1], return_indices=True)
-    return int((gold_bounds[gold + 1] == system_bounds[system + 1]).sum())
+def shared_spans(gold_bounds: Longs, system_bounds: Longs) -> Longs:
+    """The starts of those consecutive spans between the bounds that both sides have."""
+    starts, gold, system = np.intersect1d(gold_bounds[:-1], system_bounds[:-1], return_indices=True)
+    return np.asarray(starts[gold_bounds[gold + 1] == system_bounds[system + 1]])
 
 
 def align(gold: Layout, system: Layout) -> tuple[Longs, Longs]:

@@ -6,13 +6,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from arcvec.errors import InputError
+from arcvec.evaluation.benchmarks import Analogies, Benchmark, Relpron, SimilarOrRelated, WordPairs
+from arcvec.evaluation.tagged_files import CONLLU_WORD, is_chunked
 from arcvec.formats.sources import PathLike, read_lines, source_name
 
 _SAMPLE_LINES = 200
@@ -21,10 +22,8 @@ _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _SCORE_NAME = re.compile(r"(?i)(?<![a-z])(score|label|mean|average|avg|gold|sim|similarity|relatedness)(?![a-z])")
 _NOT_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(sd|std|stdev|var|variance|id|index|rank)(?![a-z])")
 _NOT_A_NAME = re.compile(r"(?i)|n/?a|nan|inf|[-#?\d].*")  # A missing or broken rating
-_OTHER_KINDS = {
-    r"(SBJ|OBJ) \S+: ": "this is RELPRON, which evaluate cannot score",
-    r"1(-\d+)?(\t[^\t]*){9}$": "this is CoNLL-U; `arcvec score` compares trees",
-}
+_RELPRON = re.compile(r"(SBJ|OBJ)\s+(\S+?)(?:_N)?:\s+(\S+?)(?:_N)?\s+that\s+(\S+?)(?:_[NV])?\s+(\S+?)(?:_[NV])?")
+_PAIR_CLASSES = {"similar": True, "related": False, "associated": False, "both": None}
 
 Line = tuple[int, str]
 Row = tuple[int, list[str]]
@@ -32,15 +31,6 @@ Row = tuple[int, list[str]]
 
 class UnknownBenchmarkError(InputError):
     """The file is of no kind that can be scored, as opposed to a broken file of a known kind."""
-
-
-@dataclass(frozen=True)
-class Benchmark:
-    """Word pairs with their human `ratings`, or, without ratings, analogies "a is to b as c is to d"."""
-
-    name: str
-    items: list[tuple[str, ...]]
-    ratings: list[float] | None = None
 
 
 def read_benchmark(path: PathLike, encoding: str = "utf-8") -> Benchmark:
@@ -51,9 +41,14 @@ def read_benchmark(path: PathLike, encoding: str = "utf-8") -> Benchmark:
         if line.strip(" \t\r,;\u00a0") and not re.match(r"#(\s|#|$)", line)
     )
     sample = list(islice(lines, _SAMPLE_LINES))
-    for pattern, cause in _OTHER_KINDS.items():
-        if sample and re.match(pattern, sample[0][1]):
-            raise UnknownBenchmarkError.at(name, None, cause)
+    texts = [line for _, line in sample]
+    if any(re.match(r"(SBJ|OBJ)\s+\S+:\s", line) for line in texts[:_MAX_TITLE_LINES]):
+        return _read_relpron(name, [*sample, *lines])
+    if any(map(CONLLU_WORD.match, texts[:_MAX_TITLE_LINES])) or is_chunked(texts):
+        cause = "a probe needs the folder that holds the train and test files; `arcvec score` compares trees"
+        raise UnknownBenchmarkError.at(name, None, cause)
+    if 2 * sum(_classed_pair(line) is not None for line in texts) > len(texts):
+        return _read_classed_pairs(name, [*sample, *lines])
 
     splitters: list[Callable[[str], list[str]]] = [*(partial(_split_at, mark) for mark in "\t;,|"), str.split]
     votes = [sum(_is_pair(split(line)) for _, line in sample) for split in splitters]
@@ -93,7 +88,36 @@ def _is_analogy(fields: list[str]) -> bool:
     return len(fields) == 4 and all(_number(field) is None for field in fields)
 
 
-def _read_analogies(name: str, lines: list[Line]) -> Benchmark:
+def _read_relpron(name: str, lines: list[Line]) -> Relpron:
+    items, is_agent = [], []
+    for number, line in lines:
+        if not (found := _RELPRON.fullmatch(line.strip())):
+            raise InputError.at(name, number, "expected a line like 'SBJ fuel_N: material_N that supply_V energy_N'")
+        role, term, head, first, second = found.groups()
+        items.append((term, head, first, second) if role == "SBJ" else (term, head, second, first))
+        is_agent.append(role == "SBJ")
+    return Relpron(name, items, is_agent)
+
+
+def _classed_pair(line: str) -> list[str] | None:
+    fields = next((_split_at(mark, line.strip()) for mark in "\t;,|" if mark in line.strip()), line.split())
+    return fields if len(fields) == 3 and all(fields) and fields[2].lower() in _PAIR_CLASSES else None
+
+
+def _read_classed_pairs(name: str, lines: list[Line]) -> SimilarOrRelated:
+    items: list[tuple[str, ...]] = []
+    is_similar = []
+    for index, (number, line) in enumerate(lines):
+        if (fields := _classed_pair(line)) is None:
+            if index:  # The first line may be a header.
+                raise InputError.at(name, number, f"expected two words and one of {', '.join(_PAIR_CLASSES)}")
+        elif (similar := _PAIR_CLASSES[fields[2].lower()]) is not None:
+            items.append(tuple(fields[:2]))
+            is_similar.append(similar)
+    return SimilarOrRelated(name, items, is_similar)
+
+
+def _read_analogies(name: str, lines: list[Line]) -> Analogies:
     items = []
     for number, line in lines:
         if not line.startswith(":"):
@@ -102,10 +126,10 @@ def _read_analogies(name: str, lines: list[Line]) -> Benchmark:
             items.append(tuple(words))
     if not items:
         raise InputError.at(name, None, "it holds no analogies")
-    return Benchmark(name, items)
+    return Analogies(name, items)
 
 
-def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]], commas: bool) -> Benchmark:
+def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]], commas: bool) -> WordPairs:
     rows = [(number, split(line)) for number, line in lines]
     pairs = [fields for _, fields in rows if _is_pair(fields)]
     width = min(map(len, pairs))
@@ -130,7 +154,7 @@ def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]],
             raise InputError.at(name, number, f"the rating {fields[column][:40]!r} is not a number")
         items.append(tuple(fields[c] for c in words))
         ratings.append(rating)
-    return Benchmark(name, items, ratings)
+    return WordPairs(name, items, ratings)
 
 
 def _split_header(

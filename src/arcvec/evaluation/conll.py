@@ -1,11 +1,13 @@
 """The metrics of the CoNLL 2018 shared task."""
 
+import unicodedata
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from arcvec.evaluation.alignment import Layout, align, shared_spans
-from arcvec.native.arrays import Bools, Ints, Longs
+from arcvec.native.arrays import Array, Bools, Ints, Longs
 from arcvec.text.document import Document
 from arcvec.text.strings import Column
 
@@ -17,13 +19,59 @@ _FUNCTION_LABELS = "aux case cc clf cop det mark"
 _UNIVERSAL_FEATURES = """Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood Number NumType Person
     Polarity Polite Poss PronType Reflex Tense VerbForm Voice"""
 
+_PUNCTUATION_TAGS = "PUNCT `` '' : , ."  # UD's, and those that work on the Penn Treebank leaves out
+
 _ROOT, _NO_HEAD, _UNMATCHED = -1, -2, -3
+
+
+class Tally(NamedTuple):
+    """What one metric counts. Each array holds the rows of words; a token or sentence is its first word."""
+
+    correct: Longs  # In the gold document
+    gold: Longs
+    system: Longs
+
+
+class Comparison:
+    """A system's analysis of a text against the gold one. Without `punctuation`, metrics over words leave it out."""
+
+    def __init__(self, gold: Document, system: Document, punctuation: bool = True) -> None:
+        self.gold, self.system = gold, system
+        gold_layout, system_layout = Layout.of(gold), Layout.of(system)
+        g, s = align(gold_layout, system_layout)
+        self.tallies = _tallies(gold_layout, system_layout, g, s, punctuation)
+        self.system_row = np.full(gold.word_count, -1)  # Of each matched gold word
+        self.system_row[g] = s
+        self.gold_sentence = np.repeat(np.arange(gold.sentence_count), np.diff(gold.bounds))
+        # For each of the system's words, the gold sentence in which it starts
+        self.system_sentence = np.searchsorted(gold_layout.sentence_bounds[1:-1], system_layout.starts, "right")
+
+    def scores(self) -> Scores:
+        return {name: _score(*map(len, tally)) for name, tally in self.tallies.items()}
+
+    def by_sentence(self, metric: str) -> Longs:
+        """(gold sentences, 3): the correct, gold and system counts."""
+        correct, gold, system = self.tallies[metric]
+        sentences = self.gold_sentence[correct], self.gold_sentence[gold], self.system_sentence[system]
+        return np.column_stack([np.bincount(one, minlength=self.gold.sentence_count) for one in sentences])
 
 
 def conll_scores(gold: Document, system: Document) -> Scores:
     """Precision, recall and F1 in percent, under the official names. A word without a head is attached wrongly."""
-    gold_layout, system_layout = Layout.of(gold), Layout.of(system)
-    g, s = align(gold_layout, system_layout)
+    return Comparison(gold, system).scores()
+
+
+def _score(correct: int, gold: int, system: int) -> dict[str, float]:
+    return {
+        "precision": 100 * (correct / max(system, 1)),
+        "recall": 100 * (correct / max(gold, 1)),
+        "f1": 100 * (2 * correct / max(gold + system, 1)),
+    }
+
+
+def _tallies(gold_layout: Layout, system_layout: Layout, g: Longs, s: Longs, punctuation: bool) -> dict[str, Tally]:
+    """The gold rows `g` match the system's rows `s`."""
+    gold, system = gold_layout.document, system_layout.document
 
     def agree(name: str, simplify: Callable[[str], str] = str) -> Bools:
         gold_codes, system_codes = _codes(getattr(gold, name), getattr(system, name), simplify)
@@ -47,29 +95,40 @@ def conll_scores(gold: Document, system: Document) -> Scores:
     same_children = right_children == _children(gold_parent[gold_function], gold)[g]
     same_children &= right_children == _children(system_parent[system_function], system)[s]
 
-    by_word = {"UPOS": upos, "XPOS": xpos, "UFeats": feats, "AllTags": upos & xpos & feats, "Lemmas": lemma}
-    by_word |= {"UAS": attached, "LAS": labelled}
+    gold_counted, system_counted = (punctuation | ~_is_punctuation(side) for side in (gold, system))
+    system_counted[s] = gold_counted[g]
+
+    def tally(right: Bools, in_gold: Bools | bool = True, in_system: Bools | bool = True) -> Tally:
+        rows = np.flatnonzero(gold_counted & in_gold), np.flatnonzero(system_counted & in_system)
+        return Tally(g[right & gold_counted[g]], *rows)
+
+    def spans(name: str) -> Tally:
+        gold_bounds, system_bounds = getattr(gold_layout, name), getattr(system_layout, name)
+        starts = shared_spans(gold_bounds, system_bounds), gold_bounds[:-1], system_bounds[:-1]
+        return Tally(*map(_first_words, (gold_layout, gold_layout, system_layout), starts))
+
+    by_word = {"Words": np.ones(len(g), np.bool_), "UPOS": upos, "XPOS": xpos, "UFeats": feats}
+    by_word |= {"AllTags": upos & xpos & feats, "Lemmas": lemma, "UAS": attached, "LAS": labelled}
     by_content_word = {"CLAS": content, "MLAS": content & analysed & same_children, "BLEX": content & lemma}
-    words, content_words = (gold.word_count, system.word_count), (int(gold_content.sum()), int(system_content.sum()))
     return {
-        "Tokens": _span_score(gold_layout.token_bounds, system_layout.token_bounds),
-        "Sentences": _span_score(gold_layout.sentence_bounds, system_layout.sentence_bounds),
-        "Words": _score(len(g), *words),
-        **{name: _score(int(right.sum()), *words) for name, right in by_word.items()},
-        **{name: _score(int(right.sum()), *content_words) for name, right in by_content_word.items()},
+        "Tokens": spans("token_bounds"),
+        "Sentences": spans("sentence_bounds"),
+        **{name: tally(right) for name, right in by_word.items()},
+        **{name: tally(right, gold_content, system_content) for name, right in by_content_word.items()},
     }
 
 
-def _score(correct: int, gold: int, system: int) -> dict[str, float]:
-    return {
-        "precision": 100 * (correct / max(system, 1)),
-        "recall": 100 * (correct / max(gold, 1)),
-        "f1": 100 * (2 * correct / max(gold + system, 1)),
-    }
+def _first_words(layout: Layout, starts: Array) -> Longs:
+    return np.searchsorted(layout.starts, starts)
 
 
-def _span_score(gold_bounds: Longs, system_bounds: Longs) -> dict[str, float]:
-    return _score(shared_spans(gold_bounds, system_bounds), len(gold_bounds) - 1, len(system_bounds) - 1)
+def _is_punctuation(document: Document) -> Bools:
+    """By the tags if they are UD's or the Penn Treebank's, and otherwise by the characters, as in CoNLL-X."""
+    tagged = _has(document.xpos if document.upos.is_empty else document.upos, _PUNCTUATION_TAGS)
+    if tagged.any():
+        return tagged
+    marks = [all(unicodedata.category(c).startswith("P") for c in form) for form in document.form.strings]
+    return np.array([*marks, False])[document.form.ids]
 
 
 def _main_label(label: str) -> str:

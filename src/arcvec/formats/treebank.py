@@ -48,6 +48,14 @@ def treebank_files(paths: Paths) -> tuple[list[Path], list[Path]]:
     return train, dev
 
 
+def files_by_role(folder: PathLike) -> dict[str, list[Path]]:
+    """The "train", "dev" and "test" files of a folder, by their names."""
+    files = input_files(folder)
+    files = [file for file in files if plain_suffix(file).startswith(".conll")] or files
+    named = {role: [file for file in files if _role(file.relative_to(folder)) == role] for role in _ROLES.values()}
+    return {role: _plainest(found) for role, found in named.items()}
+
+
 def _role(path: Path) -> str | None:
     """What the file's name says, or else the nearest folder's. In `my_test-ud-train` the last word counts."""
     words = re.findall("[a-z]+", path.as_posix().lower())
@@ -56,7 +64,7 @@ def _role(path: Path) -> str | None:
 
 def _plainest(files: list[Path]) -> list[Path]:
     """Beside `dev.conllu`, a file such as `old-dev.conllu` is another version of the same sentences."""
-    plain = [file for file in files if file.name.lower().partition(".")[0] in _DEV]
+    plain = [file for file in files if file.name.lower().partition(".")[0] in _ROLES]
     return [file for file in files if file in plain or all(file.parent != other.parent for other in plain)]
 
 

@@ -1,9 +1,7 @@
 """The epoch loop: a falling rate, averaged weights, the best epoch by a dev score, early stopping and resuming."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -37,7 +35,6 @@ class Run:
 
     seed: int
     checkpoints: Path | None = None  # An existing folder
-    cancelled: threading.Event = field(default_factory=threading.Event)
 
     def checkpoint(self, stage: str) -> Path | None:
         return None if self.checkpoints is None else self.checkpoints / f"{stage.replace(' ', '-')}.arcvec"
@@ -57,10 +54,16 @@ class Task(Protocol):
         ...
 
 
-def split_into_batches(count: int, per_epoch: int, largest: int, random: np.random.Generator) -> list[Longs]:
-    """Shuffle `count` examples. Little data gets small batches, or an epoch would be too few steps to learn from."""
+def split_into_batches(
+    count: int, per_epoch: int, largest: int, random: np.random.Generator, together: int = 1
+) -> list[Longs]:
+    """Shuffle `count` examples, in runs of `together`. Successive examples share most items, which saves products.
+
+    Little data gets small batches, or an epoch would be too few steps to learn from.
+    """
     size = min(largest, max(_SMALLEST_BATCH, per_epoch // _LEAST_STEPS_PER_EPOCH))
-    return np.array_split(random.permutation(count), -(-count // size)) if count else []
+    order = (together * random.permutation(-(-count // together))[:, None] + np.arange(together)).ravel()
+    return np.array_split(order[order < count], -(-count // size)) if count else []
 
 
 def fit(
@@ -84,8 +87,6 @@ def fit(
             random = np.random.default_rng([run.seed, state.epoch])
             loss = examples = done = 0.0
             for batch, items, words in task.batches(network, state.epoch, random):
-                if run.cancelled.is_set():
-                    raise CancelledError
                 loss += backprop.run(batch, items, random)
                 state.step(backprop, (state.epoch + done / task.words) / schedule.epochs)
                 examples += len(batch.features)

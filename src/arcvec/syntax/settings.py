@@ -37,6 +37,7 @@ class ParserSettings:
     epochs: int = 30
     patience: int = 8
     batch: int = 512
+    together: int = 1  # Successive transitions that are shuffled as one
     optimizer: str = "adam"
     learning_rate: float = 0.003
     weight_decay: float = 0.05

@@ -1,5 +1,6 @@
 """Training every stage that a treebank has annotation for."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from arcvec import progress
 from arcvec.errors import InputError, warn
 from arcvec.formats.container import read_container, write_container
 from arcvec.native.arrays import Bools, offsets_of
@@ -39,7 +41,7 @@ def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run:
 
     Stages run side by side, but each on one thread, so the result does not depend on `threads`.
     """
-    usable, scorable = _usable_trees(train, dev)
+    usable, scorable = usable_trees(train, dev)
     gold = tags_of(train)
     has_tags, has_lemmas = any(map(any, gold.tags)), not train.lemma.is_empty
     if not (has_tags or has_lemmas or usable.any()):
@@ -57,8 +59,8 @@ def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run:
                 tags = TagTypes.chosen(trainer.tagset.tags, np.concatenate([fold.result() for fold in folds]))
             else:
                 tags = final(words.types(train.form), train.bounds)[1]
-        trees = _trees(train, tags, usable)
-        checked = _trees(dev, dev_tags, scorable) if scorable.any() else trees
+        trees = select_trees(train, tags, usable)
+        checked = select_trees(dev, dev_tags, scorable) if scorable.any() else trees
         return train_parser(trees, checked, words, plan.parser, run, start.parser)
 
     def lemmatizer_stage() -> Any:
@@ -67,7 +69,7 @@ def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run:
         )
 
     # In this order a job waits only for those before it, and the long parser starts as early as it can.
-    with single_threaded_blas(), _Jobs(run, threads) as jobs:
+    with single_threaded_blas(), _Jobs(threads) as jobs:
         tagger = jobs.add(partial(trainer.train, dev) if trainer else lambda: start.tagger)
         jackknifed = trainer if usable.any() and not plan.gold_tags else None
         folds = [jobs.add(partial(jackknifed.jackknife, fold)) for fold in range(FOLDS)] if jackknifed else []
@@ -80,12 +82,12 @@ def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run:
 class _Jobs:
     """A pool that, on leaving, waits for every job; the first failure or an interrupt stops them all."""
 
-    def __init__(self, run: Run, threads: int) -> None:
-        self._run, self._pool = run, ThreadPoolExecutor(threads, "arcvec")
+    def __init__(self, threads: int) -> None:
+        self._cancelled, self._pool = threading.Event(), ThreadPoolExecutor(threads, "arcvec")
         self._futures: list[Future[Any]] = []
 
     def add(self, job: Callable[[], Any]) -> Future[Any]:
-        self._futures.append(self._pool.submit(job))
+        self._futures.append(self._pool.submit(progress.cancellable(self._cancelled)(job)))
         return self._futures[-1]
 
     def __enter__(self) -> "_Jobs":
@@ -96,11 +98,11 @@ class _Jobs:
             for future in wait(self._futures, return_when=FIRST_EXCEPTION).done if failure is None else ():
                 future.result()
         finally:
-            self._run.cancelled.set()
+            self._cancelled.set()
             self._pool.shutdown(cancel_futures=True)
 
 
-def _usable_trees(train: Document, dev: Document) -> tuple[Bools, Bools]:
+def usable_trees(train: Document, dev: Document) -> tuple[Bools, Bools]:
     """The training sentences that the parser can learn from, and the dev sentences that it can be scored on."""
     usable, scorable = (has_heads(doc) & _all_labelled(doc) for doc in (train, dev))
     if usable.any() and not usable.all():
@@ -121,7 +123,7 @@ def _all_labelled(document: Document) -> Bools:
     return complete
 
 
-def _trees(document: Document, tags: TagTypes, chosen: Bools) -> Trees:
+def select_trees(document: Document, tags: TagTypes, chosen: Bools) -> Trees:
     of_word = tags.of_word[np.repeat(chosen, np.diff(document.bounds))]
     return Trees(select_sentences(document, chosen), TagTypes.chosen(tags.tags, of_word))
 

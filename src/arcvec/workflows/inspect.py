@@ -4,6 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from arcvec import progress
+from arcvec.errors import require_range
+from arcvec.evaluation.dimensions import top_words
 from arcvec.formats.container import is_container, read_container
 from arcvec.formats.sources import PathLike, input_files, total_bytes
 from arcvec.vectors.loading import load_vectors
@@ -13,9 +15,26 @@ from arcvec.workflows.file_kinds import holds_arrays, resolve
 
 
 def inspect(
-    path: PathLike, *, input_format: str = "auto", encoding: str = "utf-8", on_error: str = "stop"
+    path: PathLike,
+    *,
+    dimensions: int = 10,
+    top: int = 10,
+    max_words: int = 20_000,
+    input_format: str = "auto",
+    encoding: str = "utf-8",
+    on_error: str = "stop",
 ) -> dict[str, Any]:
-    """Plain data about a file or folder. Its "kind" is "model", "vectors", "treebank" or "corpus"."""
+    """Plain data about a file or folder. Its "kind" is "model", "vectors", "treebank" or "corpus".
+
+    For the first `dimensions` of vectors it lists the `top` words at each end, of the `max_words` most frequent.
+    """
+    for name, value, least in (("dimensions", dimensions, 0), ("top", top, 1), ("max_words", max_words, 1)):
+        require_range(name, value, least)
+
+    def describe_vectors() -> dict[str, Any]:
+        vectors = load_vectors(path, encoding=encoding)
+        return _describe_vectors(vectors) | {"dimensions": top_words(vectors, dimensions, top, max_words)}
+
     file = resolve(path)
     if is_container(file):
         container = read_container(file)
@@ -23,12 +42,9 @@ def inspect(
         if facts["kind"] != VECTORS:
             with container.checking():
                 return facts | _describe_model(container.metadata)
-        precision = container.array("input", None, (None, None)).dtype.name
-        return facts | {"precision": precision} | _describe_vectors(load_vectors(path))
+        return facts | {"precision": container.array("input", None, (None, None)).dtype.name} | describe_vectors()
     if input_format == "auto" and holds_arrays(file):
-        return {"kind": VECTORS, "bytes": file.stat().st_size} | _describe_vectors(
-            load_vectors(path, encoding=encoding)
-        )
+        return {"kind": VECTORS, "bytes": file.stat().st_size} | describe_vectors()
 
     # These load Numba, which vectors and models do without.
     from arcvec.evaluation.census import census

@@ -2,24 +2,47 @@
 
 import os
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from arcvec.errors import InputError, SettingError, warn
-from arcvec.evaluation.conll import Scores, conll_scores
+from arcvec.errors import InputError, SettingError, require_range, warn
+from arcvec.evaluation.breakdown import error_breakdown
+from arcvec.evaluation.conll import Comparison
+from arcvec.evaluation.significance import paired_bootstrap
 from arcvec.formats.treebank import Treebanks, read_treebank
 from arcvec.text.document import Document
 from arcvec.text.trees import has_heads, root_counts, sentence_error
 
 
-def score(gold: Treebanks, system: Treebanks, *, encoding: str = "utf-8") -> Scores:
+def score(
+    gold: Treebanks,
+    system: Treebanks,
+    *,
+    against: Treebanks | None = None,
+    punctuation: bool = True,
+    breakdown: bool = False,
+    seed: int = 0,
+    encoding: str = "utf-8",
+) -> dict[str, Any]:
     """The CoNLL 2018 metrics in percent: `{"LAS": {"precision": ..., "recall": ..., "f1": ...}, ...}`.
 
-    Each side is files or Documents. Their tokens and sentences may differ, but not their text.
+    Each side is files or Documents. Their tokens and sentences may differ, but not their text. With `against`, each
+    metric also has that system's F1, the difference with its interval, and the paired bootstrap's `p_value`.
+    `breakdown` adds an entry of that name, with LAS by label, arc length and sentence length.
     """
-    if gold == "-" == system:
-        raise SettingError("only one of GOLD and SYSTEM can be standard input")
-    return conll_scores(_read(gold, "gold", encoding), _read(system, "system", encoding))
+    if sum(side == "-" for side in (gold, system, against)) > 1:
+        raise SettingError("only one of the files can be standard input")
+    require_range("seed", seed, 0)
+    gold_trees = _read(gold, "gold", encoding)
+    ours = Comparison(gold_trees, _read(system, "system", encoding), punctuation)
+    scores: dict[str, Any] = ours.scores()
+    if against is not None:
+        theirs = Comparison(gold_trees, _read(against, "other system", encoding), punctuation)
+        counts = (np.stack([side.by_sentence(name) for name in scores], axis=1) for side in (ours, theirs))
+        for (name, other), test in zip(theirs.scores().items(), paired_bootstrap(*counts, seed=seed), strict=True):
+            scores[name] |= {"against": other["f1"], **test._asdict()}
+    return scores | ({"breakdown": error_breakdown(ours)} if breakdown else {})
 
 
 def _read(sources: Treebanks, role: str, encoding: str) -> Document:

@@ -95,7 +95,7 @@ def train(
         for document in (train_set, dev_set):
             if document is not None and not document.word_count:
                 raise InputError.at(document.source or "the treebank", None, "it has no sentences")
-        train_set, dev_set = _hold_out(train_set) if dev_set is None else (train_set, dev_set)
+        train_set, dev_set = hold_out(train_set) if dev_set is None else (train_set, dev_set)
 
         about: dict[str, Any] = {"settings": {"preset": preset, "gold_tags": gold_tags, "seed": seed}}
         about["settings"] |= asdict(plan.parser) | {"tagger": asdict(plan.tagger)}
@@ -146,7 +146,7 @@ def _sources(treebank: Treebanks, dev: Treebanks | None) -> tuple[list[Any], lis
     return [source for source in training if source not in named] or training, named
 
 
-def _hold_out(treebank: Document) -> tuple[Document, Document]:
+def hold_out(treebank: Document) -> tuple[Document, Document]:
     """Runs of sentences from all over the treebank, since its parts may differ in genre."""
     count = treebank.sentence_count
     held = min(int(count * _HELD_OUT_SHARE), _MOST_HELD_OUT)

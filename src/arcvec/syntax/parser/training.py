@@ -96,7 +96,7 @@ def _starting_network(
     return network, ("projection0",) * as_they_are
 
 
-def _number_classes(steps: Ints, labels: list[str], known: Ints | None) -> tuple[Ints, Ints]:
+def number_classes(steps: Ints, labels: list[str], known: Ints | None) -> tuple[Ints, Ints]:
     """The table of classes, and each step's class. Every arc action has one, so that a parse can always end."""
     seen, which = np.unique(steps.astype(np.int64) @ [len(labels) + 1, 1] + 1, return_inverse=True)
     used = [(code // (len(labels) + 1), code % (len(labels) + 1) - 1) for code in seen.tolist()]
@@ -115,7 +115,7 @@ class _Task:
         steps, step_bounds = derive_all(heads, label_ids, document.bounds, settings.transitions == "swap")
         if lifted := int((heads != document.head).sum()):
             progress.note(f"parser: {lifted:,} non-projective training arcs are attached higher up instead")
-        classes, choices = _number_classes(steps, labels, old.classes if old else None)
+        classes, choices = number_classes(steps, labels, old.classes if old else None)
         parts = (old.parts if old else TagParts(settings.tags)).extended(train.tags.tags)
         words = index.types(document.form)
 
@@ -131,13 +131,13 @@ class _Task:
     def batches(
         self, network: Network, epoch: int, random: np.random.Generator
     ) -> Iterator[tuple[Batch, Sequence[Items], float]]:
-        explored = self._sentences_to_explore(epoch, random)
+        settings, explored = self._settings, self._sentences_to_explore(epoch, random)
         order = random.permutation(len(self._lengths)).astype(np.int32)
         for sentences in np.array_split(order, min(-(-self.words // _WORDS_PER_ROUND), len(order))):
             gold, items = self._narrowed(sentences)
             static, exploring = sentences[~explored[sentences]], sentences[explored[sentences]]
             features, marks = self._examples(gold, items, static, exploring, network, random)
-            batches = split_into_batches(len(features), 2 * self.words, self._settings.batch, random)
+            batches = split_into_batches(len(features), 2 * self.words, settings.batch, random, settings.together)
             words = float(self._lengths[sentences].sum()) / max(len(batches), 1)
             for chosen in batches:
                 softmax = np.array([[0, len(chosen), 0, marks.shape[1]]], np.int32)

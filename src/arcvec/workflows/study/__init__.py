@@ -1,0 +1,1 @@
+"""Studies: a grid of experiments from a TOML file, run as cached steps."""

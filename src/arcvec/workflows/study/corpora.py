@@ -1,0 +1,44 @@
+"""Interned corpora, which all the vector steps of a run share."""
+
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from arcvec.vectors.corpus.cache import CorpusCache
+from arcvec.vectors.methods import Settings
+from arcvec.vectors.workspace import Workspace
+from arcvec.workflows.embed_input import Preparer, cache_files
+
+
+class Files(NamedTuple):
+    paths: tuple[Path, ...]
+    input_format: str
+    encoding: str
+
+    def read(self, settings: Settings, workspace: Workspace) -> CorpusCache:
+        cache, preparer = CorpusCache(workspace), Preparer(settings, None, "stop")
+        cache_files(self.paths, cache, preparer, workspace.threads, self.input_format, self.encoding)
+        cache.finish()
+        return cache
+
+
+class Corpora(ExitStack):
+    """A context manager; the corpora lie in temporary files until it ends."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lock = threading.Lock()
+        self._locks: dict[object, threading.Lock] = {}
+        self._caches: dict[object, CorpusCache] = {}
+
+    def shared(self, files: Files, settings: Settings, threads: int) -> CorpusCache:
+        reading = settings.needs_arcs, *(getattr(settings, name, False) for name in ("lemmas", "collapse", "enhanced"))
+        key = files, reading
+        with self._lock:
+            lock = self._locks.setdefault(key, threading.Lock())
+        with lock:
+            if key not in self._caches:
+                workspace = self.enter_context(Workspace(threads=threads))
+                self._caches[key] = files.read(settings, workspace)
+            return self._caches[key]

@@ -1,0 +1,199 @@
+"""From an experiment's settings to the steps that give its results. All is checked here, before any work."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from arcvec.errors import InputError, MissingFileError, require_choice, require_range
+from arcvec.evaluation.benchmark_folders import read_benchmarks
+from arcvec.evaluation.benchmarks import Probe
+from arcvec.formats.container import locate
+from arcvec.formats.reading import INPUT_FORMATS, detect_format
+from arcvec.formats.sources import input_files, plain_suffix, read_chunks
+from arcvec.formats.treebank import files_by_role, treebank_files
+from arcvec.syntax.annotation import column_names
+from arcvec.syntax.settings import PRESETS, ParserSettings, TaggerSettings
+from arcvec.vectors.methods import METHODS, SETTING_NAMES, Spectral, settings_for
+from arcvec.vectors.vectors import PARTS
+from arcvec.workflows.study.design import Experiment, Row, Study, Table, check_keys
+from arcvec.workflows.study.parser_steps import PARSE_METRICS, LinearSettings, Score, Tag, TimeParse, Train, Treebank
+from arcvec.workflows.study.steps import Input, Step
+from arcvec.workflows.study.vector_steps import FACTS, Describe, Embed, Evaluate, ParseText, Text, VectorSource
+
+_FILE_KEYS = {"file": str, "part": str}
+_VECTOR_KEYS: Table = dict.fromkeys(("method", "preset", "corpus", "model", "input_format", "part"), str)
+_VECTOR_KEYS |= dict.fromkeys(SETTING_NAMES, object) | {"seed": int}
+_NETWORK_KEYS = {
+    **dict.fromkeys(("epochs", "patience", "dim", "hidden", "beam"), int),
+    **dict.fromkeys(("activation", "features", "tags", "transitions", "oracle", "optimizer"), str),
+    **dict.fromkeys(("learning_rate", "dropout"), int | float),
+}
+_PARSER_KEYS = {
+    **dict.fromkeys(("treebank", "dev", "test", "preset"), str),
+    **dict.fromkeys(("gold_tags", "delexicalize", "punctuation"), bool),
+    "seed": int,
+}
+
+
+@dataclass
+class PlannedRow:
+    row: Row
+    metrics: dict[str, list[Step]] = field(default_factory=dict)  # A step for each seed; timings and facts have one
+    exhibits: Describe | None = None
+    spectral: Spectral | None = None
+
+    def steps(self) -> Iterator[Step]:
+        yield from (step for steps in self.metrics.values() for step in steps)
+        yield from [self.exhibits] if self.exhibits else []
+
+
+class Planner:
+    def __init__(self, study: Study, encoding: str) -> None:
+        self._study, self._encoding = study, encoding
+        self._timed: set[Embed] = set()
+        self._input = cache(lambda path: Input.of(path, encoding))
+        self._benchmarks = cache(lambda path: read_benchmarks(path, encoding))
+
+    def plan(self) -> dict[str, list[PlannedRow] | str]:
+        """Each experiment's rows; or, for an optional one, why it cannot run."""
+        for experiment in self._study.experiments:  # This finds the timed vectors, which the others then share.
+            if "vector_seconds" in experiment.metrics:
+                self._plan(experiment)
+        return {experiment.name: self._plan(experiment) for experiment in self._study.experiments}
+
+    def _plan(self, experiment: Experiment) -> list[PlannedRow] | str:
+        with self._study.blaming(experiment.name):
+            try:
+                return [self._plan_row(experiment, row) for row in experiment.rows]
+            except MissingFileError as error:
+                if not experiment.optional:
+                    raise
+                lacking = Path(str(error).rpartition(": no such")[0])
+                return f"Not run, for lack of {'/'.join(lacking.parts[-2:])}."
+
+    def _plan_row(self, experiment: Experiment, row: Row) -> PlannedRow:
+        planned, first = PlannedRow(row), experiment.seeds[0]
+        for metric in experiment.metrics:
+            seeds = experiment.seeds if "." in metric else [first]
+            planned.metrics[metric] = [step for seed in seeds if (step := self._measure(experiment, row, metric, seed))]
+        if (experiment.neighbours or experiment.show) and (vectors := self._vectors(row, first)):
+            shown = tuple(exhibit for exhibit in experiment.show if exhibit != "transforms")
+            if shown or experiment.neighbours:
+                planned.exhibits = Describe(vectors, tuple(experiment.neighbours), shown)
+            if "transforms" in experiment.show and isinstance(vectors.file, Embed):
+                planned.spectral = vectors.file.settings if isinstance(vectors.file.settings, Spectral) else None
+        return planned
+
+    def _measure(self, experiment: Experiment, row: Row, metric: str, seed: int) -> Step | None:
+        """None if the row has nothing that the metric could measure."""
+        data, _, name = metric.rpartition(".")
+        if data in ("dev", "test"):
+            require_choice(f"a metric on {data}", name, (*PARSE_METRICS, "UPOS"))
+            train, beam = self._parser(row, seed)
+            files = train.treebank.dev if data == "dev" else self._test_files(row.parser)
+            return Score(train, beam, files, row.parser.get("punctuation", True))
+        if metric == "sentences_per_second":
+            return TimeParse(*self._parser(row, seed))
+        if not data:
+            require_choice("a metric without a dot", metric, ("sentences_per_second", *FACTS))
+        if (vectors := self._vectors(row, seed)) is None:
+            return None
+        if metric == "vector_seconds" and isinstance(vectors.file, Embed):
+            self._timed.add(vectors.file)
+        return self._evaluate(experiment, vectors, data, name, seed) if data else Describe(vectors, (), ())
+
+    def _evaluate(self, experiment: Experiment, vectors: VectorSource, data: str, metric: str, seed: int) -> Evaluate:
+        path = self._study.path(data)
+        benchmarks = self._benchmarks(path)
+        require_choice(f"a metric on {data}", metric, list(dict.fromkeys(m for b in benchmarks for m in b.metrics)))
+        places = [place for place, benchmark in enumerate(benchmarks) if metric in benchmark.metrics]
+        if len(places) > 1:
+            raise InputError(f"{data} holds {len(places)} benchmarks with the metric {metric}; name one file")
+        is_probe = isinstance(benchmarks[places[0]], Probe)
+        others = [self._vectors(row, seed) for row in experiment.rows if experiment.shared_vocabulary and not is_probe]
+        covering = tuple(other for other in others if other and other != vectors)
+        files = self._inputs(input_files(path))
+        return Evaluate(vectors, covering, files, places[0], experiment.missing, seed * is_probe, str(path))
+
+    def _vectors(self, row: Row, seed: int) -> VectorSource | None:
+        if (given := row.vectors) is None:
+            return None
+        check_keys(given, _FILE_KEYS if "file" in given else _VECTOR_KEYS, "vectors")
+        require_choice("part", given.get("part", "input"), PARTS)
+        if "file" in given:
+            return VectorSource(self._file(given["file"]), given.get("part"))
+        if not {"method", "corpus"} <= given.keys():
+            raise InputError("vectors need a file, or a method and a corpus")
+        method = given["method"]
+        require_choice("method", method, METHODS)
+        # Settings are shared by systems of different methods, so each takes those that it has.
+        own = {field.name for field in fields(METHODS[method])} & given.keys()
+        settings = settings_for(method, given.get("preset"), {name: given[name] for name in own})
+        model = given.get("model", "en" if settings.needs_arcs or settings.lemmas else None)
+        corpus = self._text(self._study.path(given["corpus"]), given.get("input_format", "auto"), model)
+        step = Embed(method, settings, corpus, _seed(given, seed))
+        return VectorSource(replace(step, timed=step in self._timed), given.get("part"))
+
+    def _text(self, path: Path, input_format: str, model: str | None) -> Text:
+        """With a model, raw text is parsed once, for all methods."""
+        require_choice("input_format", input_format, INPUT_FORMATS)
+        files = self._inputs(input_files(path))
+
+        def is_conllu(file: Input) -> bool:
+            start = next(read_chunks(file.path, self._encoding), "")
+            return "conllu" in (input_format, detect_format(start, plain_suffix(file.path)))
+
+        if model is None or all(map(is_conllu, files)):
+            return Text(files, input_format)
+        parsed = (file if is_conllu(file) else ParseText(file, input_format, self._file(model)) for file in files)
+        return Text(tuple(parsed), "conllu")
+
+    def _parser(self, row: Row, seed: int) -> tuple[Train, int]:
+        """The training step and the beam, which does not change training."""
+        given = row.parser
+        check_keys(given, _PARSER_KEYS | _NETWORK_KEYS, "parser")
+        if "treebank" not in given:
+            raise InputError("this metric needs a parser with a treebank")
+        train, dev = treebank_files(self._study.path(given["treebank"]))
+        if "dev" in given:
+            others, named = treebank_files(self._study.path(given["dev"]))
+            dev = named or others
+        treebank = Treebank(self._inputs(train), self._inputs(dev), given.get("delexicalize", False))
+        tags = None if given.get("gold_tags") else Tag(treebank, TaggerSettings())
+        preset = given.get("preset", "fast")
+        require_choice("preset", preset, [*PRESETS, "malt"])
+        options: dict[str, Any] = {name: given[name] for name in _NETWORK_KEYS.keys() & given.keys()}
+        options |= {"tags": column_names(options["tags"])} if "tags" in options else {}
+        settings: ParserSettings = replace(PRESETS.get(preset, ParserSettings()), **options)
+        if preset == "malt":
+            linear = LinearSettings(**{name: options[name] for name in ("tags", "epochs") if name in options})
+            return Train(treebank, tags, None, linear, _seed(given, seed)), 1
+        greedy = replace(settings, beam=1)
+        return Train(treebank, tags, self._vectors(row, seed), greedy, _seed(given, seed)), settings.beam
+
+    def _test_files(self, parser: Table) -> tuple[Input, ...]:
+        path = self._study.path(parser.get("test", parser["treebank"]))
+        files = files_by_role(path)["test"] if path.is_dir() else input_files(path) if "test" in parser else []
+        if not files:
+            raise InputError(f"{path} has no test file; name one with the parser's key test")
+        return self._inputs(files)
+
+    def _file(self, name: str) -> Input:
+        """A bundled name wins, as everywhere."""
+        with suppress(MissingFileError):
+            if (found := locate(name)) != Path(name):
+                return self._input(found)
+        return self._input(locate(self._study.path(name)))
+
+    def _inputs(self, files: list[Path]) -> tuple[Input, ...]:
+        return tuple(map(self._input, files))
+
+
+def _seed(settings: Table, seed: int) -> int:
+    """A seed among the settings holds for every run."""
+    seed = settings.get("seed", seed)
+    require_range("seed", seed, 0)
+    return seed

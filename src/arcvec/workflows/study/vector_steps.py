@@ -1,0 +1,138 @@
+"""The steps that make vectors and look at them."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from arcvec.evaluation.benchmark_folders import read_benchmarks
+from arcvec.evaluation.dimensions import principal_plane, top_words
+from arcvec.evaluation.lookup import Lookup
+from arcvec.vectors.corpus.corpus import Corpus
+from arcvec.vectors.learning import learn
+from arcvec.vectors.loading import load_vectors
+from arcvec.vectors.methods import Settings
+from arcvec.vectors.vectors import Vectors
+from arcvec.vectors.workspace import Workspace
+from arcvec.workflows.evaluate import results_for
+from arcvec.workflows.parse import parse
+from arcvec.workflows.study.corpora import Files
+from arcvec.workflows.study.steps import UNHASHED, Context, Input, Step
+
+FACTS = ("tokens", "types", "words", "sentences", "vector_seconds")
+
+_NEIGHBOURS, _DIMENSIONS, _TOP_WORDS, _POINTS = 4, 10, 10, 1500
+_TOP_WORDS_AMONG = 50_000
+
+
+@dataclass(frozen=True)
+class ParseText(Step):
+    text: Input
+    input_format: str
+    model: Input
+    suffix: ClassVar[str] = ".conllu.gz"
+
+    def run(self, context: Context) -> None:
+        options: dict[str, Any] = {"input_format": self.input_format, "encoding": context.encoding, "threads": 1}
+        parse(self.text.path, context.path(self), model=self.model.path, **options)
+
+    def __str__(self) -> str:
+        return f"parse {self.text.path.name}"
+
+
+class Text(NamedTuple):
+    files: tuple[Input | ParseText, ...]
+    input_format: str
+
+    def located(self, context: Context) -> Files:
+        return Files(tuple(map(context.path, self.files)), self.input_format, context.encoding_of(self.files[0]))
+
+
+@dataclass(frozen=True)
+class Embed(Step):
+    """On one thread, so that the seed fixes the result; or, if `timed`, as the command would run, on all."""
+
+    method: str
+    settings: Settings
+    corpus: Text
+    seed: int
+    timed: bool = False
+    suffix: ClassVar[str] = ".arcvec"
+
+    @property
+    def alone(self) -> bool:
+        return self.timed
+
+    def run(self, context: Context) -> None:
+        files, started = self.corpus.located(context), time.perf_counter()
+        with Workspace(seed=self.seed, threads=context.threads if self.timed else 1) as workspace:
+            if self.timed:
+                cache = files.read(self.settings, workspace)
+            else:
+                cache = context.corpora.shared(files, self.settings, context.threads)
+            corpus = Corpus(cache, self.settings)
+            vectors = learn(corpus, self.settings, workspace)
+            timing = {"vector_seconds": time.perf_counter() - started, "threads": workspace.threads}
+            sentences = sum(len(cache[index].bounds) - 1 for index in range(len(cache)))
+        data = {"tokens": corpus.token_count, "types": corpus.type_count, "sentences": sentences}
+        vectors.metadata |= {"method": self.method, "data": data | (timing if self.timed else {})}
+        vectors.save(context.path(self))
+
+    def __str__(self) -> str:
+        return f"embed {self.method}, {self.settings.dim} dimensions, seed {self.seed}"
+
+
+class VectorSource(NamedTuple):
+    file: Embed | Input
+    part: str | None
+
+    def load(self, context: Context) -> Vectors:
+        vectors = load_vectors(context.path(self.file), encoding=context.encoding)
+        return vectors if self.part is None else vectors.part(self.part)
+
+    def __str__(self) -> str:
+        return self.file.path.name if isinstance(self.file, Input) else str(self.file).removeprefix("embed ")
+
+
+@dataclass(frozen=True)
+class Evaluate(Step):
+    vectors: VectorSource
+    covering: tuple[VectorSource, ...]  # Only the items that these have as well
+    files: tuple[Input, ...]
+    place: int  # Among the benchmarks of the file or folder
+    missing: str
+    seed: int
+    location: str = field(metadata=UNHASHED)
+
+    def run(self, context: Context) -> None:
+        benchmark = read_benchmarks(self.location, context.encoding)[self.place]
+        lookups = [Lookup(source.load(context)) for source in (self.vectors, *self.covering)]
+        results = results_for(str(self.vectors), lookups[0], lookups, benchmark, self.missing, self.seed)
+        context.write(self, {result.pop("metric"): result for result in results})
+
+    def __str__(self) -> str:
+        return f"evaluate {self.vectors} on {Path(self.location).name}"
+
+
+@dataclass(frozen=True)
+class Describe(Step):
+    vectors: VectorSource
+    neighbours: tuple[str, ...]
+    show: tuple[str, ...]
+
+    def run(self, context: Context) -> None:
+        vectors = self.vectors.load(context)
+        data = vectors.metadata.get("data") or {}
+        facts = {name: data.get(name) for name in (*FACTS, "threads")} | {"words": len(vectors)}
+        facts["neighbours"] = {
+            word: [near for near, _ in vectors.similar(word, _NEIGHBOURS)] if word in vectors else None
+            for word in self.neighbours
+        }
+        if "dimensions" in self.show:
+            facts["dimensions"] = top_words(vectors, _DIMENSIONS, _TOP_WORDS, _TOP_WORDS_AMONG)
+        if "pca" in self.show:
+            facts["pca"] = [[float(f"{value:.4g}") for value in point] for point in principal_plane(vectors, _POINTS)]
+        context.write(self, facts)
+
+    def __str__(self) -> str:
+        return f"describe {self.vectors}"
