@@ -53,8 +53,8 @@ def test_terms_may_have_spaces_and_quotation_marks(tmp_path):
         ("a,b,7,5\nc,d,3,25\n", "line 1: is 7,5 one number or two"),
         ("a b 1\nice cream cake 7\nc d 2\n", "line 2: more than two words"),
         (": s\na b c d\na b c\na b c d\n", "line 3: an analogy has four words"),
-        ("SBJ dog_N: animal_N that chase_V cat_N\n", "RELPRON"),
-        ("# sent_id = 1\n1\tRain\train\tNOUN\t_\t_\t0\troot\t_\t_\n", "CoNLL-U"),
+        ("SBJ dog_N: animal_N that chase_V cat_N\nOBJ cat_N: animal_N\n", "line 2: expected a line like"),
+        ("# sent_id = 1\n1\tRain\train\tNOUN\t_\t_\t0\troot\t_\t_\n", "needs the folder"),
         ("Some prose.\nAnd some more of it, too.\n", "not a known kind"),
         ("", "not a known kind"),
     ],
@@ -116,10 +116,10 @@ def test_shared_vocabulary_normalisation_and_no_coverage(tmp_path):
 def test_command_skips_other_kinds_in_a_folder_only(run, tmp_path):
     (tmp_path / "sets").mkdir()
     written(tmp_path / "sets/pairs.txt", "a b 3\na c 2\na z 1\n")
-    written(tmp_path / "sets/relpron.dev", "SBJ dog_N: animal_N that chase_V cat_N\n")
+    written(tmp_path / "sets/notes.txt", "Some prose.\nAnd some more of it, too.\n")
     written(tmp_path / "v.txt", "a 1 0\nb 1 1\nc 0 1\n")
     done = run("evaluate", "v.txt", "--benchmark", "sets", "--json")
     expected = {"vectors": "v.txt", "benchmark": "sets/pairs.txt", "metric": "spearman", "covered": 2, "total": 3}
-    assert json.loads(done.stdout) == [{**expected, "value": pytest.approx(1)}]
-    assert "RELPRON" in done.stderr
-    assert "RELPRON" in run("evaluate", "v.txt", "--benchmark", "sets/relpron.dev", status=1).stderr
+    assert json.loads(done.stdout) == [{**expected, "value": pytest.approx(1), "low": None, "high": None}]
+    assert "notes.txt" in done.stderr
+    assert "not a known kind" in run("evaluate", "v.txt", "--benchmark", "sets/notes.txt", status=1).stderr

@@ -89,7 +89,8 @@ def _is_analogy(fields: list[str]) -> bool:
 
 
 def _read_relpron(name: str, lines: list[Line]) -> Relpron:
-    items, is_agent = [], []
+    items: list[tuple[str, ...]] = []
+    is_agent = []
     for number, line in lines:
         if not (found := _RELPRON.fullmatch(line.strip())):
             raise InputError.at(name, number, "expected a line like 'SBJ fuel_N: material_N that supply_V energy_N'")

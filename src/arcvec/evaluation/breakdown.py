@@ -39,7 +39,7 @@ def _arc_lengths(document: Document) -> Array:
 
 def _grouped(comparison: Comparison, names: Sequence[str], gold_group: Array, system_group: Array) -> Scores:
     def count(groups: Array) -> list[int]:
-        return np.bincount(groups, minlength=len(names)).tolist()
+        return [int(size) for size in np.bincount(groups, minlength=len(names))]
 
     las = comparison.tallies["LAS"]
     right, gold, system = count(gold_group[las.correct]), count(gold_group[las.gold]), count(system_group[las.system])

@@ -56,6 +56,7 @@ def _windows(items: np.ndarray, text: Tagged) -> Ints:
 
 
 def _predict(network: Network, items: Items, windows: Ints) -> np.ndarray:
+    assert items.pretrained is not None
     table = np.pad(sum_bags(network["embeddings0"], items.bags) + items.pretrained, ((0, 1), (0, 0)))  # Row -1 is zero.
     hidden = network["bias"] + sum((table @ network["weights0"][k])[windows[:, k]] for k in range(_WINDOW))
     scores = np.tanh(hidden) @ network["output"].T + network["output_bias"][: network.shape.classes]

@@ -15,7 +15,7 @@ from arcvec.report.terminal import printable
 
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]  # Okabe and Ito's
 _MARKERS = "osD^vPX*"
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "arcvec",
     "text.parse_math": False,  # Names are the user's text.
@@ -103,7 +103,8 @@ def _dots(rows: list[Data], metrics: list[str]) -> Figure:
 
 
 def _cloud(axes: Axes, row: Data) -> None:
-    axes.scatter(*zip(*row["pca"], strict=True), s=4, color=_COLOURS[0], alpha=0.5, linewidths=0)
+    x, y = zip(*row["pca"], strict=True)
+    axes.scatter(x, y, s=4, color=_COLOURS[0], alpha=0.5, linewidths=0)
     axes.set_title(printable(row_name(row)))
 
 

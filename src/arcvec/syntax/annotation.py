@@ -143,4 +143,4 @@ def _with(piece: Document, columns: dict[str, Any], rows: slice) -> Document:
     stale: dict[str, Any] = {"deps": Column.missing(piece.word_count), "empty_nodes": EmptyNodes(), "confidence": None}
     if b"Confidence=" in piece.misc.strings.data.tobytes():
         stale["misc"] = without_attribute(piece.misc, "Confidence")
-    return replace(piece, **(stale | changes))
+    return replace(piece, **stale | dict[str, Any](changes))

@@ -115,7 +115,8 @@ def train_linear(train: Document, dev: Document, tags: Sequence[str], epochs: in
                 chosen = order[start : start + _EXAMPLES_PER_CALL]
                 _learn(weights, timed, _atoms(), *examples, chosen, epoch * count + start, *_scratch(classes))
                 advance(len(chosen))
-            parser = LinearParser(tuple(tags), labels, classes, weights - timed / max((epoch + 1) * count, 1))
+            averaged = weights - timed / np.float32(max((epoch + 1) * count, 1))
+            parser = LinearParser(tuple(tags), labels, classes, averaged.astype(np.float32, copy=False))
             tried.append((conll_scores(dev, parser(dev))["LAS"]["f1"], parser))
             tried = [max(tried, key=lambda pair: pair[0])]
     return tried[0][1]

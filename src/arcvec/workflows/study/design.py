@@ -166,7 +166,10 @@ def _rows(system: Any, experiment: Table, top: Table) -> Iterator[Row]:
         given = level.get(side, {})
         if given is True:
             raise InputError("vectors must be a table of settings, or false for none")
-        sides[side] = {} if given is False else dict(given) if "file" in given else sides[side] | given
+        if given is False or "file" in given:
+            sides[side] = {}
+        if given:  # Axes keep the order in which they were written.
+            sides[side] = {key: value for key, value in sides[side].items() if key not in given} | given
     axes = {(side, key): value for side in _SIDES for key, value in sides[side].items() if isinstance(value, list)}
     if not all(axes.values()):
         raise InputError("a list of settings is empty")

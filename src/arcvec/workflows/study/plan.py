@@ -72,7 +72,8 @@ class Planner:
                 if not experiment.optional:
                     raise
                 lacking = Path(str(error).rpartition(": no such")[0])
-                return f"Not run, for lack of {'/'.join(lacking.parts[-2:])}."
+                root = self._study.root
+                return f"Not run, for lack of {lacking.relative_to(root) if lacking.is_relative_to(root) else lacking}."
 
     def _plan_row(self, experiment: Experiment, row: Row) -> PlannedRow:
         planned, first = PlannedRow(row), experiment.seeds[0]
@@ -194,6 +195,6 @@ class Planner:
 
 def _seed(settings: Table, seed: int) -> int:
     """A seed among the settings holds for every run."""
-    seed = settings.get("seed", seed)
-    require_range("seed", seed, 0)
-    return seed
+    chosen: int = settings.get("seed", seed)
+    require_range("seed", chosen, 0)
+    return chosen
