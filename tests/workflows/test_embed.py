@@ -1,6 +1,7 @@
 import gzip
 import lzma
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from toy_language import ADJECTIVES, NOUNS, VERBS, treebank
 
 import arcvec
 from arcvec import ArcvecError, ArcvecWarning, Document
-from arcvec.vectors import workspace
+from arcvec.vectors import epochs, workspace
 from arcvec.vectors.corpus import cache
 from arcvec.vectors.methods import METHODS, PRESETS
 from arcvec.vectors.sampling import matrices
@@ -353,3 +354,11 @@ def test_the_command(run, write, tmp_path):
     assert "blank.txt: there are no tokens" in done.stderr
     assert "also an input" in run("embed", "sg", "blank.txt", "-o", "blank.txt", status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["blank.txt"]
+
+
+@pytest.mark.parametrize(("hold", "expected"), [(0, [6, 4.5, 3, 1.5]), (0.5, [6, 6, 4, 2])])
+def test_the_rate_holds_and_then_falls_linearly(hold, expected):
+    trainer = SimpleNamespace(block_sizes=[10, 10], epochs=2, rate=6, hold=hold)
+    stretches = list(epochs._stretches(trainer, seed=0))
+    assert [stretch.first_rate for stretch in stretches] == pytest.approx(expected)
+    assert [stretch.last_rate for stretch in stretches] == pytest.approx([*expected[1:], 0], abs=1e-3)

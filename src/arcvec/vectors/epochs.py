@@ -47,7 +47,7 @@ class Trainer(ABC):
     """A model's parameters, which all threads share, and how one block changes them."""
 
     unit = "words"
-    decay = 1.0  # The last share of the training, over which the rate falls
+    hold = 0.0  # The share of the first epoch before the rate starts to fall
 
     def __init__(self, corpus: Corpus, settings: Iterative, parameters: dict[str, Floats]) -> None:
         self.corpus = corpus
@@ -143,7 +143,7 @@ def _stretches(trainer: Trainer, seed: int) -> Iterator[Stretch]:
     total = left = trainer.epochs * sum(sizes)
     for epoch in range(trainer.epochs):
         for block in np.random.default_rng([seed, epoch]).permutation(len(sizes)).tolist():
-            shares = (size / (trainer.decay * total) for size in (left, left - sizes[block]))
+            shares = (size / (total - trainer.hold * sum(sizes)) for size in (left, left - sizes[block]))
             first, last = (trainer.rate * min(max(share, _FINAL_RATE), 1) for share in shares)
             left -= sizes[block]
             yield Stretch(block, new_state(seed, epoch, block), first, last)

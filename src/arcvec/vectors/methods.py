@@ -23,7 +23,7 @@ _RANGES = {
     "iterations": (0, 1000),
     "sample": (0, 1),
     "threshold": (0, 1),
-    "decay": (0.01, 1),
+    "hold": (0, 0.95),
     "alpha": (0, 4),
     "exponent": (-4, 4),
     **dict.fromkeys(("rate", "scale", "x_max"), (1e-12, 1e12)),
@@ -133,7 +133,7 @@ class Glove(Iterative):
 @dataclass(frozen=True, kw_only=True)
 class Sampling(Iterative):
     negative: int = 5
-    decay: float = 1.0  # The last share of the training, over which the rate falls
+    hold: float = 0.0  # The share of the first epoch before the rate starts to fall
     sample: float | None = None
     random_outputs: bool = True  # Start O at random, not at zero: learning then begins at once.
 
@@ -157,7 +157,7 @@ class SkipGram(Windowed):
 @dataclass(frozen=True, kw_only=True)
 class Cbow(Windowed):
     rate: float = 0.05
-    decay: float = 0.25
+    hold: float = 0.75  # One epoch at a falling rate leaves it far from trained.
     batch: int = 3  # Successive windows that share their negatives
 
 
@@ -190,7 +190,7 @@ METHODS: dict[str, type[Settings]] = {
 }
 SETTING_NAMES = frozenset(field.name for method in METHODS.values() for field in fields(method))
 
-_WORD2VEC = {"batch": 1, "decay": 1.0, "random_outputs": False}
+_WORD2VEC = {"batch": 1, "hold": 0.0, "random_outputs": False}
 _RSV_PAPER = {"dim": 100, "min_count": 100, "merge_numbers": True}
 _RSV_WORD2VEC = {**_RSV_PAPER, "window": 1, "epochs": 10, "negative": 5, "sample": 1e-3, **_WORD2VEC}
 _DM_PAPER = {

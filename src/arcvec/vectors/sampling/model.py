@@ -25,7 +25,7 @@ class SamplingTrainer(Trainer):
         self.inputs = padded_rows(corpus.size, dim, input_reach, [seed], old_inputs)
         self.outputs = padded_rows(len(context_counts), dim, output_reach, [seed, 1], old_outputs)
         super().__init__(corpus, settings, {"inputs": self.inputs, "outputs": self.outputs})
-        self.decay = settings.decay
+        self.hold = settings.hold
         self.noise = Noise(context_counts, settings.negative)
         self.subsampler = Subsampler(corpus, settings.sample_for(corpus.token_count))
         # The cost of one input with its outputs, in multiply-adds; fetching the rows counts for more than they do.
