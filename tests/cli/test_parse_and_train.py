@@ -99,3 +99,30 @@ def test_help_and_vector_look_ups_do_not_load_numba():
         "import sys, arcvec.cli.main; assert 'numpy' not in sys.modules; arcvec.load_vectors('en-dm').similar('rain')"
     )
     subprocess.run([sys.executable, "-c", f"{code}; assert 'numba' not in sys.modules"], check=True)
+
+
+def test_the_n_best_parses_are_files_like_any_other(run, tmp_path):
+    (tmp_path / "in.conllu").write_text(
+        "# newdoc\n# sent_id = a\n"
+        + arcvec.Document.from_words([["I", "saw", "her", "duck"]]).to_conllu().split("\n", 1)[1]
+    )
+    ranked = run("parse", "in.conllu", "--n-best", 2).stdout
+    assert ranked.count("# newdoc") == 1
+    assert [line for line in ranked.split("\n") if "sent_id" in line] == ["# sent_id = a", "# sent_id = a-rank2"]
+    assert "ParseRank" not in run("parse", stdin=ranked).stdout
+    run("parse", "--n-best", 2, "-o", "best.jsonl", stdin="I saw her duck.")
+    converted = run("convert", "best.jsonl", "-", "--output-format", "conllu").stdout
+    assert (converted.count("ParseRank"), converted.count("# newpar")) == (2, 1)
+
+
+def test_a_second_tree_of_conll_x_is_dropped(run):
+    parsed = run("parse", stdin="1\tRain\train\tN\tNN\t_\t0\tROOT\t0\tSTALE\n").stdout
+    assert "Rain" in parsed
+    assert "STALE" not in parsed
+
+
+@pytest.mark.parametrize("line", ["C++ C++ PROPN", "C++,C++,PROPN", '"C++"\t"C++"\t"PROPN"'])
+def test_a_lexicon_without_plain_tabs_is_refused(line, tmp_path):
+    (tmp_path / "words.tsv").write_text(f"in vitro\n{line}\n")
+    with pytest.raises(ValueError, match=r"words.tsv, line 2: .*tabs"):
+        arcvec.load("en", lexicon=tmp_path / "words.tsv")

@@ -123,3 +123,17 @@ def test_command_skips_other_kinds_in_a_folder_only(run, tmp_path):
     assert json.loads(done.stdout) == [{**expected, "value": pytest.approx(1), "low": None, "high": None}]
     assert "notes.txt" in done.stderr
     assert "not a known kind" in run("evaluate", "v.txt", "--benchmark", "sets/notes.txt", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["pos,word1,word2,score\nN,a,b,1.5\nN,c,d,2", "w1,w2,raters,rating\na,b,9,1.5\nc,d,8,2"]
+)
+def test_the_header_chooses_the_columns(tmp_path, text):
+    pairs = read_benchmark(written(tmp_path / "pairs", text))
+    assert (pairs.items, list(pairs.ratings)) == ([("a", "b"), ("c", "d")], [1.5, 2])
+
+
+def test_a_short_line_does_not_move_the_rating(tmp_path):
+    text = "a\tb\tfirst\tscore\n" + "c\td\t1\t2.5\n" * 8 + "e\tf\t3\n"
+    with pytest.raises(ValueError, match="line 10"):
+        read_benchmark(written(tmp_path / "pairs", text))

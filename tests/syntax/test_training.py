@@ -163,3 +163,12 @@ def test_awkward_treebanks(tmp_path):
 def test_divergence_is_an_error(toy_train, toy_dev):
     with pytest.raises(InputError, match="diverged"):
         arcvec.train(toy_train, dev=toy_dev, activation="cube", learning_rate=10, gold_tags=True, hidden=32)
+
+
+def test_going_on_from_a_few_trees_keeps_what_they_do_not_teach(toy_model):
+    few = document(blank(toy_language.treebank(30, seed=5), 4, 5))
+    continued = arcvec.train(few, init=toy_model, epochs=3)
+    gold = document(toy_language.treebank(40, seed=2))
+    assert agreement(gold, continued(gold), "upos", "xpos", "feats") > 0.98
+    assert "XPOS" not in continued.metadata["dev_scores"]
+    assert (continued.stages.parser.calibration == toy_model.stages.parser.calibration).all()

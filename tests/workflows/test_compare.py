@@ -134,6 +134,9 @@ def test_an_interrupt_stops_running_steps_and_keeps_finished_ones(tmp_path):
         (f'metrics = ["words"]\n{SMALL}dims = 3', "is it 'dim'"),
         (f'metrics = ["words"]\n{SMALL}dim = "3"', "dim must be of type int"),
         (f'metrics = ["words"]\nseeds = ["1"]\n{SMALL}', "whole numbers"),
+        (f'metrics = ["words"]\n{SMALL}epochs = 2020-01-01', "epochs must be"),
+        (f'metrics = ["words"]\n{SMALL}part = "joined"', "rsv has no output vector"),
+        (f'metrics = ["words"]\n{SMALL}[parser]\ntrebank = "x"', "is it 'treebank'"),
         (f'metrics = ["pairs.txt.auc"]\n{SMALL}', "must be one of spearman"),
         (f'metrics = ["dev.LAS"]\n{SMALL}', "needs a parser"),
         ('\n[[experiment]]\nname = "x"\nmetrics = ["dev.LAS"]\nparser.treebank = "no"', "line 3: in x: .*no such"),
@@ -168,6 +171,6 @@ def test_the_papers_studies_can_be_planned(study, tmp_path):
             target.mkdir(exist_ok=True)
         else:
             target.write_text((source / "pairs.txt").read_text() + f"{name}\totter\t1\n")
-    plans = Planner(read_study(study, root=tmp_path), "utf-8").plan()
+    plans = Planner(read_study(study, root=tmp_path), "utf-8", threads=2).plan()
     assert not any(isinstance(plan, str) for plan in plans.values())
     assert sum(len(list(row.steps())) for plan in plans.values() for row in plan) > 100

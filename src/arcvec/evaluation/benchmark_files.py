@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from arcvec.errors import InputError
+from arcvec.errors import InputError, warn
 from arcvec.evaluation.benchmarks import Analogies, Benchmark, Relpron, SimilarOrRelated, WordPairs
 from arcvec.evaluation.tagged_files import CONLLU_WORD, is_chunked
 from arcvec.formats.sources import PathLike, read_lines, source_name
@@ -19,9 +19,12 @@ from arcvec.formats.sources import PathLike, read_lines, source_name
 _SAMPLE_LINES = 200
 _MAX_TITLE_LINES = 10
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(score|label|mean|average|avg|gold|sim|similarity|relatedness)(?![a-z])")
+_SCORE_NAME = re.compile(
+    r"(?i)(?<![a-z])(score|rating|human|label|mean|average|avg|gold|sim|simlex|similarity|relatedness)(?![a-z])"
+)
+_WORD_NAME = re.compile(r"(?i)(word|term|w)[ _-]?[12ab]")
 _NOT_SCORE_NAME = re.compile(r"(?i)(?<![a-z])(sd|std|stdev|var|variance|id|index|rank)(?![a-z])")
-_NOT_A_NAME = re.compile(r"(?i)|n/?a|nan|inf|[-#?\d].*")  # A missing or broken rating
+_NOT_A_NAME = re.compile(r"(?i)|n/?a|nan|inf|[-#?\d].*|\w[.,]\d+")  # A missing or broken rating
 _RELPRON = re.compile(r"(SBJ|OBJ)\s+(\S+?)(?:_N)?:\s+(\S+?)(?:_N)?\s+that\s+(\S+?)(?:_[NV])?\s+(\S+?)(?:_[NV])?")
 _PAIR_CLASSES = {"similar": True, "related": False, "associated": False, "both": None}
 
@@ -40,7 +43,10 @@ def read_benchmark(path: PathLike, encoding: str = "utf-8") -> Benchmark:
         for number, line in read_lines(path, encoding)
         if line.strip(" \t\r,;\u00a0") and not re.match(r"#(\s|#|$)", line)
     )
-    sample = list(islice(lines, _SAMPLE_LINES))
+    try:
+        sample = list(islice(lines, _SAMPLE_LINES))
+    except InputError as error:  # Not text
+        raise UnknownBenchmarkError(str(error)) from None
     texts = [line for _, line in sample]
     if any(re.match(r"(SBJ|OBJ)\s+\S+:\s", line) for line in texts[:_MAX_TITLE_LINES]):
         return _read_relpron(name, [*sample, *lines])
@@ -133,11 +139,18 @@ def _read_analogies(name: str, lines: list[Line]) -> Analogies:
 def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]], commas: bool) -> WordPairs:
     rows = [(number, split(line)) for number, line in lines]
     pairs = [fields for _, fields in rows if _is_pair(fields)]
-    width = min(map(len, pairs))
+    # Columns that nearly all lines have. A short line then is an error, and does not decide which one is the rating.
+    width = sorted(map(len, pairs))[len(pairs) // 4]
+    pairs = [fields for fields in pairs if len(fields) >= width]
     numeric = [c for c in range(width) if 2 * sum(_number(fields[c]) is not None for fields in pairs) > len(pairs)]
     words = [c for c in range(width) if c not in numeric and any(fields[c] for fields in pairs)][:2]
+    for _, fields in rows[:_MAX_TITLE_LINES]:
+        if len(named := [c for c, field in enumerate(fields[:width]) if _WORD_NAME.fullmatch(field)]) == 2:
+            words = named
     if len(words) < 2 or not numeric:
-        raise InputError.at(name, rows[0][0], "cannot tell the two words from the rating; separate them by tabs")
+        raise UnknownBenchmarkError.at(
+            name, rows[0][0], "cannot tell the two words from the rating; separate them by tabs"
+        )
     candidates = [column for column in numeric if column > words[1]] or numeric
 
     header, rows = _split_header(name, rows, words[1], candidates, spaces=split is str.split)
@@ -146,6 +159,9 @@ def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]],
     elif split is str.split:
         _refuse_split_terms(name, rows, words)
     column = _rating_column(header, pairs, candidates)
+    if column is None:
+        column = candidates[0]
+        warn(f"{name}: several columns hold numbers, and none is named score; taking column {column + 1} as the rating")
 
     items, ratings = [], []
     for number, fields in rows:
@@ -166,6 +182,11 @@ def _split_header(
     start = next(index for index, has_rating in enumerate(rated) if has_rating)
     if start > _MAX_TITLE_LINES:
         raise InputError.at(name, rows[0][0], "expected two words and a rating")
+    for number, fields in rows[:start]:
+        if not spaces and len(fields) == 1 and len(parts := fields[0].split()) == 3 and _is_pair(parts):
+            warn(str(InputError.at(name, number, "this looks like a pair with another separator; skipped it")))
+        elif not spaces and len(fields) == word + 1 > 1 and all(fields) and not _WORD_NAME.fullmatch(fields[word]):
+            warn(str(InputError.at(name, number, "this looks like a pair without a rating; skipped it")))
     full = [i for i, (_, fields) in enumerate(rows[:start]) if len(fields) > max(word, ratings[0]) and fields[word]]
     if not full:
         return [], rows[start:]
@@ -174,8 +195,8 @@ def _split_header(
     return ([], rows[at:]) if _NOT_A_NAME.fullmatch(header[ratings[0]]) else (header, rows[at + 1 :])
 
 
-def _rating_column(header: list[str], pairs: list[list[str]], candidates: list[int]) -> int:
-    """The column named like a score; or the last if it is the mean of the others; or else the first."""
+def _rating_column(header: list[str], pairs: list[list[str]], candidates: list[int]) -> int | None:
+    """The column named like a score; the last if it is the mean of the others; or else the first, if no header says."""
     names = {column: header[column] for column in candidates if column < len(header)}
     candidates = [c for c in candidates if not _NOT_SCORE_NAME.search(names.get(c, ""))] or candidates
     for column in candidates:
@@ -185,7 +206,7 @@ def _rating_column(header: list[str], pairs: list[list[str]], candidates: list[i
         values = np.array([[_number(fields[column]) or 0 for column in candidates] for fields in pairs])
         if np.allclose(values[:, :-1].mean(axis=1), values[:, -1], atol=0.06):
             return candidates[-1]
-    return candidates[0]
+    return None if header and len(candidates) > 1 else candidates[0]
 
 
 def _refuse_split_decimals(name: str, rows: list[Row], header: list[str], column: int) -> None:

@@ -49,7 +49,8 @@ def _record(line: str) -> dict[str, Any]:
             if isinstance(error, json.JSONDecodeError)
             else "too large"
         )
-        raise InputError(f"not valid JSON ({detail}); each document must be on one line") from None
+        advice = "each document must be on one line; for plain text, use --input-format text"
+        raise InputError(f"not valid JSON ({detail}); {advice}") from None
     if not isinstance(record, dict) or not (isinstance(record.get("text"), str) or _has_words(record)):
         raise InputError('expected an object with a "text" string, such as {"id": "a", "text": "I like rain."}')
     if not isinstance(record.get("id"), str | int | float | None):
@@ -85,7 +86,8 @@ def _document(record: Mapping[str, Any], template: Document, line: int) -> Docum
         doc = replace(doc, confidence=np.array([float(word["confidence"]) for word in words], np.float32))
     if isinstance(text, str) and all("start" in word for word in words):
         spans = np.array([(int(word["start"]), int(word["end"])) for word in words], np.int64)
-        if spans.min() < 0 or spans.max() > len(text) or (np.diff(spans) < 0).any() or (np.diff(spans[:, 0]) < 0).any():
+        steps = np.delete(np.diff(spans[:, 0]), doc.bounds[1:-1] - 1)  # The n best parses repeat a sentence.
+        if spans.min() < 0 or spans.max() > len(text) or (np.diff(spans) < 0).any() or (steps < 0).any():
             raise InputError("the words' offsets are out of order or outside the text")
         doc = replace(doc, raw_text=text, spans=spans)
     return doc

@@ -1,18 +1,22 @@
 """A user's lexicon: forms that are always one token or a fixed multi-word token, with their lemmas and tags."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from arcvec.errors import InputError
+from arcvec.errors import ArgumentTypeError, InputError
 from arcvec.formats.sources import PathLike, read_lines
 
 COLUMNS = ("lemma", "upos", "xpos", "feats")
 LexiconSource = PathLike | Mapping[str, Mapping[str, Any]]
 
 _SPLITS_INTO = "->"
+_UPOS = "ADJ|ADP|ADV|AUX|CCONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB"
+_UNSEPARATED = re.compile(rf'\S[ ,;]+"?(?:{_UPOS}|->)(?:[ ,;"]|$)')
+_QUOTED = re.compile('".*"')
 
 
 @dataclass(frozen=True)
@@ -41,21 +45,27 @@ class Lexicon:
                     raise ValueError(f"{form!r} already has the {column} {self.values[column][form]!r}")
 
 
-def read_lexicon(source: LexiconSource, encoding: str = "utf-8") -> Lexicon:
+def read_lexicon(source: LexiconSource) -> Lexicon:
     """From a file of tab-separated lines, or from a mapping such as `{"C++": {"upos": "PROPN"}}`."""
     lexicon = Lexicon()
     if not isinstance(source, str | os.PathLike):
+        if not isinstance(source, Mapping):
+            raise ArgumentTypeError(f"a lexicon is a path or a mapping, not a {type(source).__name__}")
         for form, entry in source.items():
             try:
+                if not isinstance(entry, Mapping):
+                    raise TypeError("it must be a mapping, such as {'upos': 'PROPN'}")
                 lexicon.add(form, entry)
             except (ValueError, TypeError) as error:
                 raise InputError(f"lexicon entry {form!r}: {error}") from None
         return lexicon
-    for number, line in read_lines(source, encoding):
+    for number, line in read_lines(source):
         form, *rest = (part.strip() for part in line.rstrip().split("\t"))
         if not line.strip() or line.startswith("# ") or [form.lower(), *map(str.lower, rest[:1])] == ["form", "lemma"]:
             continue
         try:
+            if (not rest and _UNSEPARATED.search(form)) or (rest and all(map(_QUOTED.fullmatch, [form, *rest]))):
+                raise ValueError("the fields must be separated by tabs, and have no quotes")
             if rest[:1] == [_SPLITS_INTO] != [form]:
                 lexicon.add(form, {"words": rest[1:]})
             elif len(rest) > len(COLUMNS):

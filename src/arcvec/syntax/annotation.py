@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from arcvec.errors import MAX_BEAM, require_choice, require_range
+from arcvec.errors import MAX_BEAM, ArgumentTypeError, InputError, require_choice, require_range
 from arcvec.formats.lexicon import COLUMNS, Lexicon
 from arcvec.native.arrays import Ints, offsets_of, ranges
 from arcvec.syntax.parser.beam import Parses
@@ -37,12 +37,16 @@ class Request:
         for column in columns:
             require_choice("keep", column, COLUMNS)
         if beam is not None:
+            if not isinstance(beam, int | np.integer):
+                raise ArgumentTypeError(f"beam must be an integer, not {beam!r}")
             require_range("beam", beam, 1, MAX_BEAM)
         return cls(columns, beam, confidence)
 
 
 def column_names(names: Keep) -> tuple[str, ...]:
     """From a list, or from a string with commas."""
+    if not isinstance(names, Iterable):
+        raise ArgumentTypeError(f"expected the names of columns, not {names!r}")
     return tuple(name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names) if name)
 
 
@@ -124,6 +128,8 @@ def _overlay(under: Column, over: Column) -> Column:
 
 def _attach(parser: Parser | None, words: WordTypes, tags: TagTypes, bounds: Ints, request: Request) -> dict[str, Any]:
     if parser is None:
+        if request.confidence:
+            raise InputError("this model has no parser, so there are no arcs to give a confidence")
         return {"head": np.full(bounds[-1], -1, np.int32), "deprel": Column.missing(bounds[-1])}
     width = request.beam or parser.beam
     if width > 1 or request.confidence:
@@ -141,6 +147,15 @@ def _with(piece: Document, columns: dict[str, Any], rows: slice) -> Document:
     """The piece with its share of the new columns, and without what described its old tree."""
     changes = {name: value.take(rows) if isinstance(value, Column) else value[rows] for name, value in columns.items()}
     stale: dict[str, Any] = {"deps": Column.missing(piece.word_count), "empty_nodes": EmptyNodes(), "confidence": None}
-    if b"Confidence=" in piece.misc.strings.data.tobytes():
-        stale["misc"] = without_attribute(piece.misc, "Confidence")
-    return replace(piece, **stale | dict[str, Any](changes))
+    return replace(piece, misc=_lasting_misc(piece), **stale | dict[str, Any](changes))
+
+
+def _lasting_misc(piece: Document) -> Column:
+    misc, written = piece.misc, piece.misc.strings.data.tobytes()
+    for key in ("Confidence", "ParseRank", "ParseScore"):
+        if f"{key}=".encode() in written:
+            misc = without_attribute(misc, key)
+    if len(piece.deps.strings):  # CoNLL-X has a second head in the place of DEPS, and its label in that of MISC.
+        has_second_head = map_values(piece.deps, lambda deps: deps if deps.isdigit() else None).ids >= 0
+        misc = Column(np.where(has_second_head, -1, misc.ids), misc.strings)
+    return misc

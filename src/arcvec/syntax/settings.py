@@ -25,7 +25,7 @@ class ParserSettings:
     features: str = "extended"
     tags: tuple[str, ...] = ("upos", "xpos", "feats")
     dim: int | None = 64  # Of a word; None takes the pre-trained vectors' size, or 50 without any
-    tag_dim: int | None = 32  # Of a tag or label; None means the same as `dim`
+    tag_dim: int = 32  # Of a tag or label
     hidden: int = 256
     activation: str = "relu"
     adapt_vectors: bool = True  # Standardise the pre-trained vectors and learn a projection of them
@@ -69,25 +69,25 @@ _CHEN_MANNING = ParserSettings(
     features="chen-manning",
     tags=("upos", "xpos"),
     dim=None,
-    tag_dim=None,
     hidden=400,
     activation="cube",
     adapt_vectors=False,
     transitions="projective",
     oracle="static",
-    epochs=20,
-    learning_rate=0.001,
-    dropout=0.5,
+    epochs=10,
+    batch=1024,
+    together=8,
+    learning_rate=0.002,
 )
 _PARSITO = replace(
     _CHEN_MANNING,
-    tags=("upos", "feats"),
+    tags=("upos", "xpos", "feats"),
     tag_dim=20,
     hidden=200,
     activation="tanh",
     transitions="swap",
     oracle="search",
-    learning_rate=0.003,
+    learning_rate=0.005,
     dropout=0.2,
 )
 PRESETS = {

@@ -16,7 +16,7 @@ _IN_URL = rf"[^{WHITE}<>\"()\[\]{{}}«»\u2013-\u2027\u2600-\u27bf\u3000-\u303f\
 _REST_OF_URL = re.compile(rf"(?:{_IN_URL}++|\({_IN_URL}*+\)|\[{_IN_URL}*+\])*+")
 _DOMAIN = re.compile(rf"@(?:[{_LETTER}-]{{1,63}}\.){{1,8}}[{_LETTER}]{{2,63}}")
 # These match the text before an @ or a slash, backwards.
-_MAILBOX = re.compile(rf"{_NAME}(?::otliam)?")
+_MAILBOX = re.compile(rf"{_NAME}(?:'{_NAME})?(?::otliam)?")
 _SCHEME = re.compile(r":(?:s?ptth|[A-Za-z][A-Za-z0-9+]{1,11})")
 _HOST = re.compile(rf"(?:moc|gro|ten|ude|vog|ofni|oi|ku\.oc)\.{_NAME}")
 

@@ -23,6 +23,10 @@ def _no_ints() -> Ints:
     return np.zeros(0, np.int32)
 
 
+def _as_id(id: object) -> str | None:
+    return None if id is None else str(id)
+
+
 def _no_rows() -> Column:
     return Column.missing(0)
 
@@ -99,7 +103,7 @@ class Document:
         """A string in any input format but `jsonl`. Raw text has no sentences until a Pipeline has run on it."""
         from arcvec.formats.reading import read_string
 
-        return read_string(text, input_format, id)
+        return read_string(text, input_format, _as_id(id))
 
     @classmethod
     def from_words(
@@ -115,7 +119,7 @@ class Document:
         """Your own words, one list for each sentence. Each annotation has the same shape as `sentences`."""
         from arcvec.text.building import from_words
 
-        return from_words(sentences, id, {"lemma": lemma, "upos": upos, "xpos": xpos, "feats": feats})
+        return from_words(sentences, _as_id(id), {"lemma": lemma, "upos": upos, "xpos": xpos, "feats": feats})
 
     @property
     def text(self) -> str:

@@ -39,14 +39,14 @@ def compare(
     """
     if not (find_spec("matplotlib") and find_spec("jinja2")):
         raise SettingError("compare draws its report with matplotlib and Jinja2; pip install matplotlib jinja2")
-    workers, design = thread_count(threads), read_study(study, root, encoding)
+    workers, design = thread_count(threads), read_study(study, root)
     names = [experiment.name for experiment in design.experiments]
     chosen = [only] if isinstance(only, str) else list(only or names)
     for name in chosen:
         require_choice("only", name, names)
 
     with progress_display.showing(progress), Corpora() as corpora:
-        plans = Planner(design, encoding).plan()
+        plans = Planner(design, encoding, workers).plan()
         context = Context(_cache_in(Path(output), study), corpora, workers, encoding)
         rows = [row for name in chosen if not isinstance(plan := plans[name], str) for row in plan]
         failures = run_steps((step for row in rows for step in row.steps()), context)

@@ -81,7 +81,10 @@ def embed(
         raise SettingError("pair files are for lg, sgdep and dm, and for rsv and hpca with dependency contexts")
     if output is not None:
         vector_format(output)
-    for path in filter(None, (output, save_pairs)):
+    pair_files = [] if save_pairs in (None, "-") else [f"{save_pairs}{suffix}" for suffix in ("", ".wv", ".cv")]
+    if output is not None and Path(output).resolve() in {Path(path).resolve() for path in pair_files}:
+        raise SettingError(f"{output}: the vectors and the pairs need different files")
+    for path in filter(None, (output, *pair_files)):
         check_output(path, [*files, *filter(_is_path, (model, init))])  # type: ignore[list-item]
 
     preparer = Preparer(chosen, model, on_error)

@@ -1,6 +1,7 @@
 """Annotating files, as a stream."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +20,7 @@ from arcvec.report.writers import implied_format, writer_for
 from arcvec.syntax.annotation import Keep, Request
 from arcvec.syntax.pipeline import Pipeline, load
 from arcvec.text.document import Document
-from arcvec.text.misc import with_attribute, without_attribute
+from arcvec.text.misc import with_attribute
 from arcvec.text.strings import Column
 
 
@@ -53,7 +54,7 @@ def parse(
     with progress_display.showing(progress):
         pipeline = model if isinstance(model, Pipeline) else load(model)
         if lexicon is not None:
-            pipeline = Pipeline(pipeline.stages, pipeline.metadata, read_lexicon(lexicon, encoding))
+            pipeline = Pipeline(pipeline.stages, pipeline.metadata, read_lexicon(lexicon))
         # A bar would be mixed up with results on the same terminal.
         title = None if output == "-" and sys.stdout.isatty() else "Parsing"
         with progress_display.bar(title, total_bytes(files), "bytes") as advance:
@@ -78,13 +79,28 @@ def _ranked(pipeline: Pipeline, request: Request, n_best: int, piece: Document) 
         [*(f"ParseRank={r}|ParseScore={score:.4f}" for r, score in zip(ranks, scores, strict=True)), None]
     )
     rows = np.where(document.head == 0, np.repeat(np.arange(len(ranks)), np.diff(document.bounds)), len(ranks))
-    misc = without_attribute(without_attribute(document.misc, "ParseRank"), "ParseScore")
-    return replace(document, misc=with_attribute(misc, notes.take(rows)))
+    document = replace(document, misc=with_attribute(document.misc, notes.take(rows)))
+    if document.starts_paragraph is not None:
+        document = replace(document, starts_paragraph=document.starts_paragraph & (np.array(ranks) == 1))
+    if document.comments is not None:
+        document = replace(document, comments=Column.of(map(_comments_at, ranks, document.comments.tolist())))
+    return document
+
+
+def _comments_at(rank: int, comments: str | None) -> str | None:
+    """A later parse has an id of its own, and starts no document or paragraph."""
+    if rank == 1 or comments is None:
+        return comments
+    comments = re.sub(r"(?m)^#[ \t]*new(doc|par)\b.*\n", "", comments)
+    return re.sub(r"(?m)^#[ \t]*sent_id[ \t]*=.*\S", rf"\g<0>-rank{rank}", comments) or None
 
 
 def _warning_of_nothing_to_keep(pieces: Iterator[Document], keep: tuple[str, ...]) -> Iterator[Document]:
     for piece in pieces:
-        if keep and piece.pending:
-            warn(f"{piece.source}: raw text has no {', '.join(keep)} to keep, so that stays empty")
+        # Features may rightly be missing from a whole piece.
+        empty = [name for name in keep if piece.pending or (name != "feats" and getattr(piece, name).is_empty)]
+        if empty and (piece.pending or piece.word_count):
+            kind = "raw text" if piece.pending else "the input"
+            warn(f"{piece.source}: {kind} has no {', '.join(empty)} to keep, so that stays empty")
             keep = ()
         yield piece

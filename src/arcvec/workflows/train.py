@@ -97,6 +97,11 @@ def train(
                 raise InputError.at(document.source or "the treebank", None, "it has no sentences")
         train_set, dev_set = hold_out(train_set) if dev_set is None else (train_set, dev_set)
 
+        filled = _columns_to_fill(train_set, initial)
+        if initial and filled:
+            progress_display.note(f"The treebank has no {' or '.join(filled)}; the model's own guesses stand in.")
+            train_set, dev_set = (_with_guesses(document, initial, filled) for document in (train_set, dev_set))
+
         about: dict[str, Any] = {"settings": {"preset": preset, "gold_tags": gold_tags, "seed": seed}}
         about["settings"] |= asdict(plan.parser) | {"tagger": asdict(plan.tagger)}
         about["data"] = {"files": [Path(p).name for p in train_sources if isinstance(p, str | os.PathLike)]}
@@ -106,7 +111,7 @@ def train(
         with _checkpoints(output, resume, _fingerprint(about, start, train_set, dev_set)) as folder:
             stages = train_stages(train_set, dev_set, start, plan, Run(seed, folder), workers)
             pipeline = Pipeline(stages, json.loads(json.dumps(about)))
-            pipeline.metadata["dev_scores"] = _dev_scores(pipeline, dev_set, gold_tags)
+            pipeline.metadata["dev_scores"] = _dev_scores(pipeline, dev_set, gold_tags, filled)
             if output is not None:
                 pipeline.save(output)
     return pipeline
@@ -157,6 +162,20 @@ def hold_out(treebank: Document) -> tuple[Document, Document]:
     is_dev = np.isin(np.arange(count), np.concatenate([run[-(held // len(runs)) :] for run in runs]))
     progress_display.note(f"No dev set was given: {is_dev.sum():,} of the {count:,} sentences are held out.")
     return select_sentences(treebank, ~is_dev), select_sentences(treebank, is_dev)
+
+
+def _columns_to_fill(treebank: Document, initial: Pipeline | None) -> list[str]:
+    """The tag columns that the model has and a tagged treebank lacks. Left empty, they would be unlearnt."""
+    empty = [column for column in TAG_COLUMNS if getattr(treebank, column).is_empty]
+    if initial is None or initial.stages.tagger is None or len(empty) == len(TAG_COLUMNS):
+        return []
+    known = initial.stages.tagger.tagset.tags
+    return [column for column in empty if any(tag[TAG_COLUMNS.index(column)] for tag in known)]
+
+
+def _with_guesses(treebank: Document, model: Pipeline, columns: list[str]) -> Document:
+    guessed = model(treebank, keep=[column for column in TAG_COLUMNS if column not in columns])
+    return replace(treebank, **{column: getattr(guessed, column) for column in columns})
 
 
 def _start(
@@ -223,11 +242,14 @@ def _checkpoints(output: PathLike | None, resume: bool, fingerprint: str) -> Ite
             folder.rmdir()
 
 
-def _dev_scores(pipeline: Pipeline, dev: Document, gold_tags: bool) -> dict[str, Any]:
+def _dev_scores(pipeline: Pipeline, dev: Document, gold_tags: bool, guessed: list[str]) -> dict[str, Any]:
     parsed = pipeline(dev, keep=TAG_COLUMNS if gold_tags else ())
     scores = {name: round(score["f1"], 2) for name, score in conll_scores(dev, parsed).items()}
     stages = pipeline.stages
-    shown = ["UPOS", "XPOS", "UFeats"] * (bool(stages.tagger) and not gold_tags)
+    shown = [
+        name for name, column in zip(("UPOS", "XPOS", "UFeats"), TAG_COLUMNS, strict=True) if column not in guessed
+    ]
+    shown *= bool(stages.tagger) and not gold_tags
     shown += ["Lemmas"] * bool(stages.lemmatizer) + ["UAS", "LAS"] * bool(stages.parser)
     given = "gold words and tags" if gold_tags else "gold words"
     progress_display.note(f"dev, from {given}: {', '.join(f'{name} {scores[name]:.2f}' for name in shown)}")

@@ -26,6 +26,7 @@ _WORDS_PER_ROUND = 25_000  # Examples are made, with the weights of the moment, 
 _STATIC_EPOCHS = 2  # Before them the model's own mistakes teach nothing.
 _SEARCH_SHARE = 1 / 8
 _LONGEST_EXPLORED = 120  # Both exploring oracles take more than linear time.
+_LEAST_CALIBRATED = 2000  # With fewer dev words, a continued model keeps its calibration.
 _NO_CALIBRATION = np.zeros(0, np.float32)
 
 
@@ -64,6 +65,9 @@ def train_parser(
         settings.epochs, settings.learning_rate, settings.optimizer, settings.weight_decay, settings.patience, frozen
     )
     network = fit("parser", network, task, schedule, run, evaluate)
+    if initial and len(gold_labels) < _LEAST_CALIBRATED:
+        new_labels = len(scheme.labels) - len(initial.scheme.labels)
+        return Parser(scheme, network, settings.beam, np.pad(initial.calibration, (0, new_labels)))
     parses = Parser(scheme, network, 1, _NO_CALIBRATION, 0).search(dev_words, dev.tags, bounds, settings.beam)
     is_right = (parses.heads[0] == dev.document.head) & (parses.labels[0] == gold_labels)
     return Parser(scheme, network, settings.beam, calibrate(parses, bounds, is_right, len(scheme.labels)))
@@ -77,8 +81,8 @@ def _starting_network(
     dim = settings.dim or words.pretrained_dim or 50
     groups = (
         Group(len(words), dim, slots[0], words.pretrained_dim),
-        Group(len(scheme.parts), settings.tag_dim or dim, slots[1]),
-        Group(COUNT_ITEMS + len(scheme.labels), settings.tag_dim or dim, slots[2]),
+        Group(len(scheme.parts), settings.tag_dim, slots[1]),
+        Group(COUNT_ITEMS + len(scheme.labels), settings.tag_dim, slots[2]),
     )
     shape = Shape(groups, settings.hidden, settings.activation, classes, classes)
     network = Network.random(shape, np.random.default_rng(seed), 0.1)

@@ -29,10 +29,10 @@ _TOKEN_WEIGHTS, _SENTENCE_WEIGHTS, _RULE_WEIGHTS = 1 << 19, 1 << 19, 1 << 16
 
 
 def train_tokenizer(train: Document, dev: Document, *, seed: int, initial: Tokenizer | None = None) -> Tokenizer | None:
-    """None, or `initial` as it is, if the treebank has no `# text`."""
+    """None if the treebank has no `# text`."""
     gold = gold_sentences(train)
     if not gold:
-        return initial
+        return None
     with progress.bar("Training the tokeniser", 4, "steps") as advance:
         parts, words, rules = jackknife(_limited(gold), initial, seed)
         advance(1)

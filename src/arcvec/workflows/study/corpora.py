@@ -15,9 +15,10 @@ class Files(NamedTuple):
     paths: tuple[Path, ...]
     input_format: str
     encoding: str
+    model: Path | None  # For CoNLL-U that lacks trees or lemmas
 
     def read(self, settings: Settings, workspace: Workspace) -> CorpusCache:
-        cache, preparer = CorpusCache(workspace), Preparer(settings, None, "stop")
+        cache, preparer = CorpusCache(workspace), Preparer(settings, self.model, "stop")
         cache_files(self.paths, cache, preparer, workspace.threads, self.input_format, self.encoding)
         cache.finish()
         return cache

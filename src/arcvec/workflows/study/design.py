@@ -82,9 +82,9 @@ class Study:
             raise InputError.at(self.source, line, f"in {experiment}: {error}") from None
 
 
-def read_study(path: PathLike, root: PathLike | None = None, encoding: str = "utf-8") -> Study:
+def read_study(path: PathLike, root: PathLike | None = None) -> Study:
     """A file without [[experiment]] tables is itself one experiment."""
-    source, text = source_name(path), "".join(unix_newlines(read_chunks(path, encoding)))
+    source, text = source_name(path), "".join(unix_newlines(read_chunks(path, "utf-8")))
     try:
         top = tomllib.loads(text)
         shared = _INHERITED | {"title": str, "note": str} if "experiment" in top else _EXPERIMENT_KEYS
@@ -128,7 +128,7 @@ def _experiment(name: str, table: Table, top: Table) -> Experiment:
     systems = table.get("systems", [{}]) if any(lists.values()) else []
     rows = [row for system in systems for row in _rows(system, table, top)]
     if len({(row.system, repr(row.point)) for row in rows}) < len(rows):
-        raise InputError("two systems have the same name")
+        raise InputError("two systems have the same name, or a list of settings repeats a value")
     if "baseline" in table:
         require_choice("baseline", table["baseline"], list(dict.fromkeys(row.system for row in rows)))
     if (plot := table.get("plot")) is not None:
@@ -166,8 +166,10 @@ def _rows(system: Any, experiment: Table, top: Table) -> Iterator[Row]:
         given = level.get(side, {})
         if given is True:
             raise InputError("vectors must be a table of settings, or false for none")
-        if given is False or "file" in given:
+        if given is False:
             sides[side] = {}
+        elif "file" in given or ("method" in given and "file" in sides[side]):  # The two kinds share only `part`.
+            sides[side] = {key: value for key, value in sides[side].items() if key == "part"}
         if given:  # Axes keep the order in which they were written.
             sides[side] = {key: value for key, value in sides[side].items() if key not in given} | given
     axes = {(side, key): value for side in _SIDES for key, value in sides[side].items() if isinstance(value, list)}

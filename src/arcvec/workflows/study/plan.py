@@ -1,5 +1,6 @@
 """From an experiment's settings to the steps that give its results. All is checked here, before any work."""
 
+import codecs
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
@@ -16,7 +17,7 @@ from arcvec.formats.sources import input_files, plain_suffix, read_chunks
 from arcvec.formats.treebank import files_by_role, treebank_files
 from arcvec.syntax.annotation import column_names
 from arcvec.syntax.settings import PRESETS, ParserSettings, TaggerSettings
-from arcvec.vectors.methods import METHODS, SETTING_NAMES, Spectral, settings_for
+from arcvec.vectors.methods import METHODS, SETTING_NAMES, Iterative, Spectral, settings_for
 from arcvec.vectors.vectors import PARTS
 from arcvec.workflows.study.design import Experiment, Row, Study, Table, check_keys
 from arcvec.workflows.study.parser_steps import PARSE_METRICS, LinearSettings, Score, Tag, TimeParse, Train, Treebank
@@ -25,7 +26,7 @@ from arcvec.workflows.study.vector_steps import FACTS, Describe, Embed, Evaluate
 
 _FILE_KEYS = {"file": str, "part": str}
 _VECTOR_KEYS: Table = dict.fromkeys(("method", "preset", "corpus", "model", "input_format", "part"), str)
-_VECTOR_KEYS |= dict.fromkeys(SETTING_NAMES, object) | {"seed": int}
+_VECTOR_KEYS |= dict.fromkeys(SETTING_NAMES, int | float | str) | {"seed": int}
 _NETWORK_KEYS = {
     **dict.fromkeys(("epochs", "patience", "dim", "hidden", "beam"), int),
     **dict.fromkeys(("activation", "features", "tags", "transitions", "oracle", "optimizer"), str),
@@ -51,8 +52,8 @@ class PlannedRow:
 
 
 class Planner:
-    def __init__(self, study: Study, encoding: str) -> None:
-        self._study, self._encoding = study, encoding
+    def __init__(self, study: Study, encoding: str, threads: int) -> None:
+        self._study, self._encoding, self._threads = study, encoding, threads
         self._timed: set[Embed] = set()
         self._input = cache(lambda path: Input.of(path, encoding))
         self._benchmarks = cache(lambda path: read_benchmarks(path, encoding))
@@ -77,6 +78,7 @@ class Planner:
 
     def _plan_row(self, experiment: Experiment, row: Row) -> PlannedRow:
         planned, first = PlannedRow(row), experiment.seeds[0]
+        _check_settings(row)
         for metric in experiment.metrics:
             seeds = experiment.seeds if "." in metric else [first]
             planned.metrics[metric] = [step for seed in seeds if (step := self._measure(experiment, row, metric, seed))]
@@ -122,21 +124,23 @@ class Planner:
     def _vectors(self, row: Row, seed: int) -> VectorSource | None:
         if (given := row.vectors) is None:
             return None
-        check_keys(given, _FILE_KEYS if "file" in given else _VECTOR_KEYS, "vectors")
-        require_choice("part", given.get("part", "input"), PARTS)
         if "file" in given:
             return VectorSource(self._file(given["file"]), given.get("part"))
         if not {"method", "corpus"} <= given.keys():
             raise InputError("vectors need a file, or a method and a corpus")
         method = given["method"]
         require_choice("method", method, METHODS)
+        if given.get("part", "input") != "input" and (method == "lg" or not issubclass(METHODS[method], Iterative)):
+            raise InputError(f"{method} has no output vector for each word, so it has no part {given['part']!r}")
         # Settings are shared by systems of different methods, so each takes those that it has.
         own = {field.name for field in fields(METHODS[method])} & given.keys()
         settings = settings_for(method, given.get("preset"), {name: given[name] for name in own})
         model = given.get("model", "en" if settings.needs_arcs or settings.lemmas else None)
         corpus = self._text(self._study.path(given["corpus"]), given.get("input_format", "auto"), model)
         step = Embed(method, settings, corpus, _seed(given, seed))
-        return VectorSource(replace(step, timed=step in self._timed), given.get("part"))
+        return VectorSource(
+            replace(step, timed_threads=self._threads) if step in self._timed else step, given.get("part")
+        )
 
     def _text(self, path: Path, input_format: str, model: str | None) -> Text:
         """With a model, raw text is parsed once, for all methods."""
@@ -147,15 +151,17 @@ class Planner:
             start = next(read_chunks(file.path, self._encoding), "")
             return "conllu" in (input_format, detect_format(start, plain_suffix(file.path)))
 
-        if model is None or all(map(is_conllu, files)):
+        if model is None:
             return Text(files, input_format)
-        parsed = (file if is_conllu(file) else ParseText(file, input_format, self._file(model)) for file in files)
-        return Text(tuple(parsed), "conllu")
+        parser = self._file(model)
+        parsed = tuple(file if is_conllu(file) else ParseText(file, input_format, parser) for file in files)
+        if len(set(map(type, parsed))) > 1 and codecs.lookup(self._encoding).name != "utf-8":
+            raise InputError(f"{path} mixes CoNLL-U with text to be parsed, so it must be in UTF-8")
+        return Text(parsed, "conllu", parser)
 
     def _parser(self, row: Row, seed: int) -> tuple[Train, int]:
         """The training step and the beam, which does not change training."""
         given = row.parser
-        check_keys(given, _PARSER_KEYS | _NETWORK_KEYS, "parser")
         if "treebank" not in given:
             raise InputError("this metric needs a parser with a treebank")
         train, dev = treebank_files(self._study.path(given["treebank"]))
@@ -191,6 +197,14 @@ class Planner:
 
     def _inputs(self, files: list[Path]) -> tuple[Input, ...]:
         return tuple(map(self._input, files))
+
+
+def _check_settings(row: Row) -> None:
+    """Also those that no metric needs."""
+    vectors = row.vectors or {}
+    check_keys(vectors, _FILE_KEYS if "file" in vectors else _VECTOR_KEYS, "vectors")
+    require_choice("part", vectors.get("part", "input"), PARTS)
+    check_keys(row.parser, _PARSER_KEYS | _NETWORK_KEYS, "parser")
 
 
 def _seed(settings: Table, seed: int) -> int:

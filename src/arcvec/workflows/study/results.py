@@ -24,6 +24,8 @@ def gather(experiment: Experiment, rows: list[PlannedRow] | str, context: Contex
     unfinished = [step.file_name for row in rows for step in row.steps() if not context.path(step).exists()]
     remarks = [f"Failed to {failures[name]}" if name in failures else "Not all has run yet." for name in unfinished]
     results = [_row(row, rows, experiment.baseline, context) for row in rows]
+    if not unfinished and any(len(result["metrics"]) < len(experiment.metrics) for result in results):
+        remarks.append("A dash means that the metric does not apply to that row, or that too few items are covered.")
     return described | {"remarks": list(dict.fromkeys(remarks)), "rows": results}
 
 
@@ -50,8 +52,8 @@ def _summary(metric: str, steps: list[Step], context: Context) -> Table | None:
     details: Table = {}
     values: list[Any]
     if isinstance(steps[0], Score):
-        correct, gold, _ = _counts(metric, steps, context).sum(axis=1).T
-        values = (100 * correct / np.maximum(gold, 1)).tolist()
+        correct, gold, system = _counts(metric, steps, context).sum(axis=1).T
+        values = (200 * correct / np.maximum(gold + system, 1)).tolist()
     elif "." in metric:
         results = [context.read(step).get(metric.rpartition(".")[2], {}) for step in steps]
         values = [result.get("value") for result in results]

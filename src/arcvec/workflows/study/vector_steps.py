@@ -1,13 +1,17 @@
 """The steps that make vectors and look at them."""
 
 import time
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, NamedTuple
 
+from arcvec.errors import InputError
 from arcvec.evaluation.benchmark_folders import read_benchmarks
 from arcvec.evaluation.dimensions import principal_plane, top_words
 from arcvec.evaluation.lookup import Lookup
+from arcvec.formats.sources import read_chunks
 from arcvec.vectors.corpus.corpus import Corpus
 from arcvec.vectors.learning import learn
 from arcvec.vectors.loading import load_vectors
@@ -22,7 +26,7 @@ from arcvec.workflows.study.steps import UNHASHED, Context, Input, Step
 FACTS = ("tokens", "types", "words", "sentences", "vector_seconds")
 
 _NEIGHBOURS, _DIMENSIONS, _TOP_WORDS, _POINTS = 4, 10, 10, 1500
-_TOP_WORDS_AMONG = 50_000
+_TOP_WORDS_AMONG = _REHEARSED_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
@@ -43,30 +47,35 @@ class ParseText(Step):
 class Text(NamedTuple):
     files: tuple[Input | ParseText, ...]
     input_format: str
+    model: Input | None = None
 
     def located(self, context: Context) -> Files:
-        return Files(tuple(map(context.path, self.files)), self.input_format, context.encoding_of(self.files[0]))
+        paths, model = tuple(map(context.path, self.files)), self.model.path if self.model else None
+        return Files(paths, self.input_format, context.encoding_of(self.files[0]), model)
 
 
 @dataclass(frozen=True)
 class Embed(Step):
-    """On one thread, so that the seed fixes the result; or, if `timed`, as the command would run, on all."""
+    """On one thread, so that the seed fixes the result; or, if it is timed, as the command would run, on all."""
 
     method: str
     settings: Settings
     corpus: Text
     seed: int
-    timed: bool = False
+    timed_threads: int | None = None
     suffix: ClassVar[str] = ".arcvec"
 
     @property
     def alone(self) -> bool:
-        return self.timed
+        return self.timed_threads is not None
 
     def run(self, context: Context) -> None:
-        files, started = self.corpus.located(context), time.perf_counter()
-        with Workspace(seed=self.seed, threads=context.threads if self.timed else 1) as workspace:
-            if self.timed:
+        files = self.corpus.located(context)
+        if self.alone:
+            self._load_kernels(files)
+        started = time.perf_counter()
+        with Workspace(seed=self.seed, threads=self.timed_threads or 1) as workspace:
+            if self.alone:
                 cache = files.read(self.settings, workspace)
             else:
                 cache = context.corpora.shared(files, self.settings, context.threads)
@@ -75,8 +84,17 @@ class Embed(Step):
             timing = {"vector_seconds": time.perf_counter() - started, "threads": workspace.threads}
             sentences = sum(len(cache[index].bounds) - 1 for index in range(len(cache)))
         data = {"tokens": corpus.token_count, "types": corpus.type_count, "sentences": sentences}
-        vectors.metadata |= {"method": self.method, "data": data | (timing if self.timed else {})}
+        vectors.metadata |= {"method": self.method, "data": data | (timing if self.alone else {})}
         vectors.save(context.path(self))
+
+    def _load_kernels(self, files: Files) -> None:
+        """A rehearsal on the start of the corpus, so that compiling is not timed."""
+        start = next(read_chunks(files.paths[0], files.encoding), "")[:_REHEARSED_CHARACTERS].rsplit("\n\n", 1)[0]
+        small = replace(self.settings, dim=2, min_count=1)
+        with TemporaryDirectory() as folder, Workspace(threads=1) as workspace, suppress(InputError):
+            (path := Path(folder, "start")).write_text(start, "utf-8")
+            cache = files._replace(paths=(path,), encoding="utf-8").read(small, workspace)
+            learn(Corpus(cache, small), small, workspace)
 
     def __str__(self) -> str:
         return f"embed {self.method}, {self.settings.dim} dimensions, seed {self.seed}"
