@@ -102,10 +102,8 @@ def test_help_and_vector_look_ups_do_not_load_numba():
 
 
 def test_the_n_best_parses_are_files_like_any_other(run, tmp_path):
-    (tmp_path / "in.conllu").write_text(
-        "# newdoc\n# sent_id = a\n"
-        + arcvec.Document.from_words([["I", "saw", "her", "duck"]]).to_conllu().split("\n", 1)[1]
-    )
+    rows = "".join(f"{i}\t{form}" + "\t_" * 8 + "\n" for i, form in enumerate(["I", "saw", "her", "duck"], 1))
+    (tmp_path / "in.conllu").write_text(f"# newdoc\n# sent_id = a\n{rows}")
     ranked = run("parse", "in.conllu", "--n-best", 2).stdout
     assert ranked.count("# newdoc") == 1
     assert [line for line in ranked.split("\n") if "sent_id" in line] == ["# sent_id = a", "# sent_id = a-rank2"]

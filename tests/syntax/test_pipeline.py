@@ -87,8 +87,10 @@ def test_kept_tags_stay_and_steer_the_rest(english):
         doc = arcvec.Document.from_words([["I", "saw", "her", "smile"]], upos=tags, lemma=lemmas)
         words = english(doc, keep="upos,lemma").sentences[0].words
         assert (words[3].upos, words[3].xpos[:2], words[0].lemma, words[1].lemma) == (upos, xpos, "me", None)
-        assert (words[3].deprel == "obj") == (upos == "NOUN")
     assert english(doc).sentences[0].words[0].lemma == "I"
+    for tags, heads in ((["NOUN", "VERB"], [2, 0]), (["VERB", "NOUN"], [0, 1])):
+        parsed = english(arcvec.Document.from_words([["Time", "flies"]], upos=[tags]), keep="upos")
+        assert [word.head for word in parsed.sentences[0].words] == heads
 
 
 def test_conllu_input_keeps_comments_and_misc_and_loses_the_old_graph(english):

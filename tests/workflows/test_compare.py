@@ -165,10 +165,13 @@ def test_the_papers_studies_can_be_planned(study, tmp_path):
                 (target / part).write_text("An DT B-NP\notter NN I-NP\n")
         elif name.startswith("relpron"):
             target.write_text("SBJ otter_N: boat_N that lift_V clock_N\n")
-        elif name == "analogies":
-            target.write_text(": all\na b c d\n")
         elif name == "wordsim":
             target.mkdir(exist_ok=True)
+        elif name == "english":
+            target.mkdir()
+            shutil.copy(source / "corpus.txt", target)
+        elif name == "chiarello":
+            target.write_text("otter heron similar\notter boat related\n")
         else:
             target.write_text((source / "pairs.txt").read_text() + f"{name}\totter\t1\n")
     plans = Planner(read_study(study, root=tmp_path), "utf-8", threads=2).plan()

@@ -185,7 +185,7 @@ def _split_header(
     for number, fields in rows[:start]:
         if not spaces and len(fields) == 1 and len(parts := fields[0].split()) == 3 and _is_pair(parts):
             warn(str(InputError.at(name, number, "this looks like a pair with another separator; skipped it")))
-        elif not spaces and len(fields) == word + 1 > 1 and all(fields) and not _WORD_NAME.fullmatch(fields[word]):
+        elif not spaces and len(fields) == word + 1 and all(map(str.isalpha, fields)):
             warn(str(InputError.at(name, number, "this looks like a pair without a rating; skipped it")))
     full = [i for i, (_, fields) in enumerate(rows[:start]) if len(fields) > max(word, ratings[0]) and fields[word]]
     if not full:
