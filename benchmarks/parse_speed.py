@@ -75,12 +75,21 @@ def compare_threads(model: str, lines: list[str], folder: Path) -> None:
     for half, part in zip(halves, (lines[: len(lines) // 2], lines[len(lines) // 2 :]), strict=True):
         half.write_text("\n".join(part), "utf-8")
     command = [*ARCVEC, "parse", "-m", model]
-    started = time.perf_counter()
-    running = [subprocess.Popen([*command, half, "--threads", "1", "-o", f"{half}.conllu"]) for half in halves]
-    if any([process.wait() for process in running]):  # noqa: C419
-        raise SystemExit("a parse failed")
-    apart = time.perf_counter() - started
-    two, one = (measure(*command, *halves, "--threads", n, "-o", folder / f"{n}.conllu").seconds for n in (2, 1))
+
+    def with_processes() -> float:
+        started = time.perf_counter()
+        running = [subprocess.Popen([*command, half, "--threads", "1", "-o", f"{half}.conllu"]) for half in halves]
+        if any([process.wait() for process in running]):  # noqa: C419
+            raise SystemExit("a parse failed")
+        return time.perf_counter() - started
+
+    def with_threads(count: int) -> float:
+        return measure(*command, *halves, "--threads", count, "-o", folder / f"{count}.conllu").seconds
+
+    one = with_threads(1)
+    # In this order a drift in the machine's speed affects both alike.
+    times = with_processes(), with_threads(2), with_threads(2), with_processes()
+    apart, two = (times[0] + times[3]) / 2, (times[1] + times[2]) / 2
     same = filecmp.cmp(folder / "1.conllu", folder / "2.conllu", shallow=False)
     print(f"one thread {one:.1f} s, two threads {two:.1f} s, two processes {apart:.1f} s")
     print(f"two threads reach {apart / two:.0%} of two processes; output identical to one thread's: {same}")

@@ -19,6 +19,6 @@ for text in "$corpus"/*.txt*; do
     [ -f "$parsed" ] || arcvec parse -m "$work/en-fast.arcvec" "$text" -o "$parsed"
 done
 [ -f "$work/dm.arcvec" ] || arcvec embed dm "$work/parsed" -o "$work/dm.arcvec" --min-count 20 --sample 0.0001 \
-    --epochs 3 --seed 1 --threads 1 --credit "$wikipedia; parsed by en-fast" --resume
+    --negative 5 --epochs 3 --seed 1 --threads 1 --credit "$wikipedia; parsed by en-fast" --resume
 cp "$work/en-fast.arcvec" "$bundled/en-fast.arcvec"
 arcvec convert "$work/dm.arcvec" "$bundled/en-dm.arcvec" --precision int8 --max-words 50000

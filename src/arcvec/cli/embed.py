@@ -40,7 +40,7 @@ def embed(
     epochs: Annotated[Int, _setting("Passes over the corpus.", "by its size")] = None,
     rate: Annotated[Float, _setting("Learning rate at the start.", "0.025; cbow, glove 0.05")] = None,
     hold: Annotated[Float, _setting("The share of the first epoch before the rate falls.", "0; cbow 0.75")] = None,
-    negative: Annotated[Int, _setting("Negative samples for each example.", "5")] = None,
+    negative: Annotated[Int, _setting("Negative samples for each example.", "5; dm 20")] = None,
     sample: Annotated[Float, _setting("Thin out words more frequent than this; 0 keeps all.", "by the size")] = None,
     random_outputs: Annotated[Flag, _setting("Start the output vectors at random, not at zero.", "on")] = None,
     batch: Annotated[Int, _setting("sg, cbow, dm: examples that share work; 1 is the papers' update.")] = None,

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 
 from arcvec import progress
 from arcvec.native.cache import kernel_folder, source_key
@@ -110,7 +111,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         compiled = None
         if kernel_folder():
             with contextlib.suppress(Exception):
-                compiled = super().load_overload(signature, context)
+                # Numba would first import its whole compiler and SciPy, which is a third of a short run.
+                rtsys.initialize(context)
+                compiled = self._load_overload(signature, context)
         # Two processes that compile at once can file one signature's code under another's name.
         if compiled is not None and tuple(compiled.signature.args) == tuple(signature):
             return compiled

@@ -173,6 +173,7 @@ class Lg(Sampling, OnArcs):
 
 @dataclass(frozen=True, kw_only=True)
 class Dm(Sampling, OnArcs):
+    negative: int = 20  # They cost little beside the matrices.
     batch: int = 32  # The most targets that share one update of a label's matrix
     two_arc_paths: bool = False
 
