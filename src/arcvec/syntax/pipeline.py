@@ -20,7 +20,7 @@ from arcvec.text.pieces import concatenate, split_document
 from arcvec.text.rules import RuleTokenizer
 from arcvec.text.views import Sentence
 
-_BATCH_CHARACTERS = 120_000  # Larger batches mean fewer short calls, at each of which threads trade the GIL.
+_BATCH_CHARACTERS = 90_000  # Larger batches take more memory; with smaller ones, threads trade the GIL more often.
 _CHARACTERS_PER_WORD = 5
 _BATCH_PIECES = 200
 

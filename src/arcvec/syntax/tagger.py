@@ -20,7 +20,7 @@ from arcvec.text.strings import Column
 REACH = 3  # Words seen on each side
 WINDOW = 2 * REACH + 1
 HISTORY = 2  # Earlier tags seen
-CACHE_BYTES = 48 << 20
+CACHE_BYTES = 40 << 20
 _ANY = -1
 
 

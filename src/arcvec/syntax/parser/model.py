@@ -22,7 +22,7 @@ from arcvec.syntax.tags import TagParts, TagTypes
 from arcvec.syntax.words import WordIndex, WordTypes
 from arcvec.text.strings import Strings
 
-CACHE_BYTES = 96 << 20
+CACHE_BYTES = 80 << 20
 _BEAM_WORDS_PER_CALL = 20_000  # Times the width; then back to Python, where Ctrl-C is heard
 
 
