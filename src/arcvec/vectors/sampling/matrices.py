@@ -57,9 +57,8 @@ class MatrixTrainer(SamplingTrainer):
             yield from self._in_batches(targets, contexts, labels, None, stretch, generator)
         if self._settings.two_arc_paths:
             near, far = two_arc_paths(arcs, generator)
-            slower = replace(
-                stretch, first_rate=PATH_RATE * stretch.first_rate, last_rate=PATH_RATE * stretch.last_rate
-            )
+            share = PATH_RATE * min(6 / (self._settings.negative + 1), 1)  # Each negative adds to the step.
+            slower = replace(stretch, first_rate=share * stretch.first_rate, last_rate=share * stretch.last_rate)
             yield from self._in_batches(targets[near], targets[far], labels[near], labels[far], slower, generator)
 
     def result(self) -> tuple[Floats, ContextModel]:
