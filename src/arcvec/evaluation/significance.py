@@ -21,6 +21,12 @@ class Difference(NamedTuple):
     p_value: float
 
 
+def f1_of(counts: Array) -> Array:
+    """In percent. The last axis holds the correct, gold and system counts."""
+    correct, gold, system = np.moveaxis(counts, -1, 0)
+    return np.asarray(200 * correct / np.maximum(gold + system, 1))
+
+
 def paired_bootstrap(first: Array, second: Array, *, seed: int = 0, samples: int = SAMPLES) -> list[Difference]:
     """For each metric, test the hypothesis that `first` has no better F1 than `second`, by resampling sentences.
 
@@ -31,8 +37,7 @@ def paired_bootstrap(first: Array, second: Array, *, seed: int = 0, samples: int
     counts = np.stack([first, second], axis=1).reshape(sentences, -1).astype(np.float64)
 
     def differences(totals: Array) -> Array:
-        correct, gold, system = np.moveaxis(totals.reshape(-1, 2, metrics, 3), -1, 0)
-        f1 = 200 * correct / np.maximum(gold + system, 1)
+        f1 = f1_of(totals.reshape(-1, 2, metrics, 3))
         return np.asarray(f1[:, 0] - f1[:, 1])
 
     random, step, drawn = np.random.default_rng(seed), max(_CELLS_AT_ONCE // sentences, 1), []

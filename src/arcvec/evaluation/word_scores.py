@@ -1,5 +1,6 @@
 """Scoring vectors on a benchmark of any kind."""
 
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -13,18 +14,22 @@ from arcvec.evaluation.significance import share_interval, spearman_interval
 from arcvec.native.arrays import Array, Bools
 from arcvec.vectors.ranking import best_rows, unit
 
+MISSING_RULES = ("skip", "zero")
+
 _QUESTIONS_AT_ONCE = 1024
 _GUESSES = 5  # An answer is the first of these that is not a word of the question, in any case.
 
 
-def coverage(lookup: Lookup, benchmark: Benchmark) -> Bools:
-    """The items all of whose words have a vector."""
+def coverage(lookups: Sequence[Lookup], benchmark: Benchmark) -> Bools:
+    """The items all of whose words have a vector in every set."""
     items = benchmark.items
     words = {word for item in items for word in item}
-    if isinstance(benchmark, WordPairs | SimilarOrRelated):
-        known = {word for word in words if lookup.vector(word) is not None}
-    else:
-        known = {word for word in words if lookup.row(word) >= 0}
+    known = set(words)
+    for lookup in lookups:
+        if isinstance(benchmark, WordPairs | SimilarOrRelated):
+            known &= {word for word in words if lookup.vector(word) is not None}
+        else:
+            known &= {word for word in words if lookup.row(word) >= 0}
     return np.array([known.issuperset(item) for item in items], np.bool_)
 
 

@@ -16,6 +16,8 @@ from arcvec.progress import Advance
 from arcvec.text.joining import Field, join_rows
 from arcvec.text.strings import Column, Strings
 
+VOCABULARY_SUFFIXES = (".wv", ".cv")
+
 _PIECE_LINES = 1 << 15
 
 
@@ -55,7 +57,7 @@ def write_pairs(
                 np.add.at(counts[side], ids[side], 1)
             file.write(_lines(Column(ids[0], tables[0]).compact(), Column(ids[1], tables[1]).compact()))
     if path != "-":
-        for suffix, table, seen in zip((".wv", ".cv"), tables, counts, strict=True):
+        for suffix, table, seen in zip(VOCABULARY_SUFFIXES, tables, counts, strict=True):
             used = np.flatnonzero(seen)
             with open_output(os.fspath(path) + suffix) as file:
                 file.write(_lines(Column(used.astype(np.int32), table), seen[used]))

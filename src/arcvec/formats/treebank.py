@@ -34,26 +34,29 @@ def treebank_files(paths: Paths) -> tuple[list[Path], list[Path]]:
     train: list[Path] = []
     dev: list[Path] = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        files = input_files(path)
         if not Path(path).is_dir():
-            train += files
+            train += input_files(path)
             continue
-        files = [file for file in files if plain_suffix(file).startswith(".conll")] or files
-        roles = {file: _role(file.relative_to(path)) for file in files}
-        found = [file for file in files if roles[file] == "train"] or [file for file in files if roles[file] is None]
+        named = _named_files(path)
+        found = named["train"] or named[None]
         if not found:
             raise InputError.at(path, None, "this folder has no train file, only dev or test files")
         train += found
-        dev += _plainest([file for file in files if roles[file] == "dev"])
+        dev += _plainest(named["dev"])
     return train, dev
 
 
 def files_by_role(folder: PathLike) -> dict[str, list[Path]]:
     """The "train", "dev" and "test" files of a folder, by their names."""
+    return {role: _plainest(found) for role, found in _named_files(folder).items() if role}
+
+
+def _named_files(folder: PathLike) -> dict[str | None, list[Path]]:
+    """By role; under None are the files whose names give none."""
     files = input_files(folder)
     files = [file for file in files if plain_suffix(file).startswith(".conll")] or files
-    named = {role: [file for file in files if _role(file.relative_to(folder)) == role] for role in _ROLES.values()}
-    return {role: _plainest(found) for role, found in named.items()}
+    roles = {file: _role(file.relative_to(folder)) for file in files}
+    return {role: [file for file in files if roles[file] == role] for role in (*_ROLES.values(), None)}
 
 
 def _role(path: Path) -> str | None:

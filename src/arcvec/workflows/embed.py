@@ -11,6 +11,7 @@ import numpy as np
 from arcvec import progress as reporting
 from arcvec.errors import ArgumentTypeError, InputError, SettingError, require_choice, require_range, warn
 from arcvec.formats.output import PathLike, check_output
+from arcvec.formats.pair_files import VOCABULARY_SUFFIXES
 from arcvec.formats.reading import INPUT_FORMATS
 from arcvec.formats.sources import ON_ERROR, STDIN, check_encoding, input_files, source_name
 from arcvec.native.threads import thread_count
@@ -81,7 +82,7 @@ def embed(
         raise SettingError("pair files are for lg, sgdep and dm, and for rsv and hpca with dependency contexts")
     if output is not None:
         vector_format(output)
-    pair_files = [] if save_pairs in (None, "-") else [f"{save_pairs}{suffix}" for suffix in ("", ".wv", ".cv")]
+    pair_files = [] if save_pairs in (None, "-") else [f"{save_pairs}{suffix}" for suffix in ("", *VOCABULARY_SUFFIXES)]
     if output is not None and Path(output).resolve() in {Path(path).resolve() for path in pair_files}:
         raise SettingError(f"{output}: the vectors and the pairs need different files")
     for path in filter(None, (output, *pair_files)):

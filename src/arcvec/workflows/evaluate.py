@@ -1,21 +1,18 @@
 """Scoring word vectors on benchmarks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
-
-import numpy as np
 
 from arcvec.errors import SettingError, require_choice, require_range, warn
 from arcvec.evaluation.benchmark_folders import read_benchmarks
 from arcvec.evaluation.benchmarks import Benchmark
 from arcvec.evaluation.lookup import Lookup
-from arcvec.evaluation.word_scores import coverage, score_benchmark
+from arcvec.evaluation.word_scores import MISSING_RULES, coverage, score_benchmark
 from arcvec.formats.sources import PathLike, Paths
+from arcvec.native.arrays import Bools
 from arcvec.vectors.loading import as_vectors
 from arcvec.vectors.saving import most_frequent
 from arcvec.vectors.vectors import Vectors
-
-MISSING_RULES = ("skip", "zero")
 
 
 def evaluate(
@@ -43,19 +40,20 @@ def evaluate(
         raise SettingError("evaluate needs at least one set of vectors and one benchmark")
     loaded = (as_vectors(one) for one in given)
     lookups = [Lookup(one if max_words is None else most_frequent(one, max_words), keep_case, unseen) for one in loaded]
+    shared = [coverage(lookups, one) for one in benchmarks] if shared_vocabulary else None
     results = []
     for number, (source, lookup) in enumerate(zip(given, lookups, strict=True), 1):
         name = f"vectors {number}" if isinstance(source, Vectors) else str(source)
-        for one in benchmarks:
-            results += results_for(name, lookup, lookups if shared_vocabulary else [lookup], one, missing, seed)
+        masks = shared or [coverage([lookup], one) for one in benchmarks]
+        for one, covered in zip(benchmarks, masks, strict=True):
+            results += results_for(name, lookup, one, covered, missing, seed)
     return results
 
 
 def results_for(
-    name: str, lookup: Lookup, covering: Sequence[Lookup], benchmark: Benchmark, missing: str, seed: int
+    name: str, lookup: Lookup, benchmark: Benchmark, covered: Bools, missing: str, seed: int
 ) -> list[dict[str, Any]]:
-    """One set of vectors, on the items that all of `covering` have."""
-    covered = np.logical_and.reduce([coverage(other, benchmark) for other in covering])
+    """One set of vectors, on the `covered` items."""
     results = score_benchmark(lookup, benchmark, covered, missing, seed)
     if any(result.value is None for result in results):
         warn(f"{benchmark.name}: no score for {name}, which covers {covered.sum()} of its {len(covered)} items")

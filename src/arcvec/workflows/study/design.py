@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from arcvec.errors import ArcvecError, InputError, require_choice
+from arcvec.evaluation.word_scores import MISSING_RULES
 from arcvec.formats.sources import PathLike, read_chunks, source_name, unix_newlines
 
 Table = dict[str, Any]
@@ -135,7 +136,7 @@ def _experiment(name: str, table: Table, top: Table) -> Experiment:
         check_keys(plot, {"x": str, "y": str, "log": bool}, "plot")
         require_choice("the plot's y", plot.get("y"), lists["metrics"])
         require_choice("the plot's x", plot.get("x"), list(dict.fromkeys(key for row in rows for key in row.point)))
-    require_choice("missing", table.get("missing", "skip"), ("skip", "zero"))
+    require_choice("missing", table.get("missing", "skip"), MISSING_RULES)
     return Experiment(
         name=name,
         title=table.get("title", name.capitalize()),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arcvec.evaluation.significance import paired_bootstrap
+from arcvec.evaluation.significance import f1_of, paired_bootstrap
 from arcvec.native.arrays import Array
 from arcvec.vectors.counting.spectral import transformed
 from arcvec.vectors.methods import Spectral
@@ -52,8 +52,7 @@ def _summary(metric: str, steps: list[Step], context: Context) -> Table | None:
     details: Table = {}
     values: list[Any]
     if isinstance(steps[0], Score):
-        correct, gold, system = _counts(metric, steps, context).sum(axis=1).T
-        values = (200 * correct / np.maximum(gold + system, 1)).tolist()
+        values = f1_of(_counts(metric, steps, context).sum(axis=1)).tolist()
     elif "." in metric:
         results = [context.read(step).get(metric.rpartition(".")[2], {}) for step in steps]
         values = [result.get("value") for result in results]

@@ -11,6 +11,7 @@ from arcvec.errors import InputError
 from arcvec.evaluation.benchmark_folders import read_benchmarks
 from arcvec.evaluation.dimensions import principal_plane, top_words
 from arcvec.evaluation.lookup import Lookup
+from arcvec.evaluation.word_scores import coverage
 from arcvec.formats.sources import read_chunks
 from arcvec.vectors.corpus.corpus import Corpus
 from arcvec.vectors.learning import learn
@@ -125,7 +126,8 @@ class Evaluate(Step):
     def run(self, context: Context) -> None:
         benchmark = read_benchmarks(self.location, context.encoding)[self.place]
         lookups = [Lookup(source.load(context)) for source in (self.vectors, *self.covering)]
-        results = results_for(str(self.vectors), lookups[0], lookups, benchmark, self.missing, self.seed)
+        covered = coverage(lookups, benchmark)
+        results = results_for(str(self.vectors), lookups[0], benchmark, covered, self.missing, self.seed)
         context.write(self, {result.pop("metric"): result for result in results})
 
     def __str__(self) -> str:
