@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection
 
 MAX_DIM = 4096
+MAX_LAYERS = 8
 MAX_BEAM = 128
 MAX_SVG_WORDS = 250_000
 

@@ -47,7 +47,7 @@ def train(
     output: Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="The .arcvec file to write.")],
     dev: Annotated[str | None, typer.Option(help="Trees to tune on.", show_default="the folder's, or held out")] = None,
     preset: Annotated[
-        str | None, typer.Option(help="fast, chen-manning, parsito or udpipe.", show_default="fast")
+        str | None, typer.Option(help="fast, accurate, chen-manning, parsito or udpipe.", show_default="fast")
     ] = None,
     vectors: Annotated[str | None, typer.Option(metavar="FILE", help="Pre-trained word vectors.")] = None,
     init: Annotated[str | None, typer.Option(metavar="MODEL", help="Go on from this model.")] = None,
@@ -55,7 +55,10 @@ def train(
     epochs: Annotated[Count, typer.Option(help="Most passes over the treebank.")] = None,
     patience: Annotated[Count, typer.Option(help="Stop after this many epochs without a better dev LAS.")] = None,
     dim: Annotated[Count, typer.Option(help="Size of a word's embedding in the parser.")] = None,
-    hidden: Annotated[Count, typer.Option(help="Hidden units of the parser.")] = None,
+    hidden: Annotated[
+        Count, typer.Option(help="Hidden units of the parser, or of each direction of the encoder.")
+    ] = None,
+    layers: Annotated[Count, typer.Option(help="Layers of the accurate preset's encoder.")] = None,
     activation: Annotated[str | None, typer.Option(help="relu, tanh or cube.")] = None,
     features: Annotated[str | None, typer.Option(help="chen-manning (48 features) or extended.")] = None,
     tags: Annotated[

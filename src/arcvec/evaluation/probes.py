@@ -12,7 +12,8 @@ from arcvec.native.threads import single_threaded_blas
 from arcvec.nn.backprop import RIGHT, WRONG, Batch, Dropout
 from arcvec.nn.bags import sum_bags
 from arcvec.nn.network import Group, Items, Network, Shape
-from arcvec.nn.training import Run, Schedule, fit, split_into_batches
+from arcvec.nn.tasks import Task, split_into_batches
+from arcvec.nn.training import Run, Schedule, fit
 
 _WINDOW, _HIDDEN, _DROPOUT = 5, 50, 0.5
 _SCHEDULE = Schedule(epochs=6, learning_rate=0.01, frozen=("projection0",))
@@ -63,7 +64,7 @@ def _predict(network: Network, items: Items, windows: Ints) -> np.ndarray:
     return np.asarray(scores.argmax(axis=1))
 
 
-class _Task:
+class _Task(Task):
     def __init__(self, windows: Ints, gold: np.ndarray, items: Items, classes: int) -> None:
         self.class_bags = np.arange(classes, dtype=np.int32)[:, None]
         self.dropout, self.words = Dropout(_DROPOUT), len(gold)

@@ -108,8 +108,9 @@ class Container:
         return tensor
 
     def indices(self, name: str, shape: tuple[int | None, ...], low: int, limit: int) -> Array:
-        """An int32 tensor whose values must lie in [low, limit)."""
-        tensor = self.array(name, np.int32, shape)
+        """An int32 tensor, perhaps stored as int16, whose values must lie in [low, limit)."""
+        is_short = self.array(name, None, shape).dtype == np.int16
+        tensor = self.array(name, np.int16 if is_short else np.int32, shape).astype(np.int32, copy=False)
         if tensor.size and not low <= tensor.min() <= tensor.max() < limit:
             raise self.damaged(f"{name} points outside its table")
         return tensor

@@ -11,7 +11,7 @@ from arcvec.native.arrays import Array, Floats, Ints
 from arcvec.native.jit import allocating_kernel, kernel
 from arcvec.native.lanes import LANES, fma, load, maximum, minimum, splat, store
 from arcvec.native.simd import axpy, clear, tanh
-from arcvec.nn.bags import sum_bags
+from arcvec.nn.bags import spread, sum_bags
 from arcvec.nn.network import ACTIVATIONS, CUBE, RELU, Items, Network
 
 ILLEGAL, WRONG, RIGHT = range(3)
@@ -66,7 +66,7 @@ class Backprop:
         loss, d_hidden, d_output = _softmax_layer(
             hidden, output, network["output_bias"], batch.marks, batch.softmaxes, gradient["output_bias"]
         )
-        _spread(d_output, self._class_bags, gradient["output"])
+        spread(d_output, self._class_bags, gradient["output"])
         d_hidden *= slopes
         gradient["bias"][:] += d_hidden.sum(axis=0)
         self.touched = [self._backward(g, state, d_hidden) for g, state in enumerate(passes)]
@@ -97,7 +97,7 @@ class Backprop:
         d_vectors[:, self.network.shape.groups[g].dim :] = 0
         if state.pretrained is not None:
             self.gradient[f"projection{g}"][:] += state.pretrained.T @ d_vectors
-        _spread(d_vectors, state.bags, self.gradient[f"embeddings{g}"])
+        spread(d_vectors, state.bags, self.gradient[f"embeddings{g}"])
         return state.bags.ravel()
 
 
@@ -248,13 +248,3 @@ def _softmax_gradient(scores: Floats, bias: Floats, marks: Array, weight: float)
     for c in range(len(scores)):
         scores[c] *= weight / legal - (weight / right if marks[c] == RIGHT else 0)
     return math.log(legal / right)
-
-
-@kernel
-def _spread(d_sums: Floats, bags: Ints, d_table: Floats) -> None:
-    """The backward pass of `add_bags`."""
-    width = d_table.shape[1]
-    for i in range(len(bags)):
-        for row in bags[i]:
-            if row >= 0:
-                axpy(1.0, d_sums, i * width, d_table, row * width, width)

@@ -21,3 +21,13 @@ def sum_bags(table: Floats, bags: Ints) -> Floats:
     sums = np.zeros((len(bags), table.shape[1]), np.float32)
     add_bags(table, bags, sums)
     return sums
+
+
+@kernel
+def spread(d_sums: Floats, bags: Ints, d_table: Floats) -> None:
+    """The backward pass of `add_bags`."""
+    width = d_table.shape[1]
+    for i in range(len(bags)):
+        for row in bags[i]:
+            if row >= 0:
+                axpy(1.0, d_sums, i * width, d_table, row * width, width)

@@ -5,14 +5,15 @@ An item's vector is the sum of a bag of embedding rows, plus its projected pre-t
 A class's output weights are a bag of rows too, so that related classes can share parts.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from arcvec.errors import MAX_DIM, require_choice, require_range
-from arcvec.formats.container import Container, float_tensors
-from arcvec.native.arrays import Array, Floats, Hashes, Ints, aligned_zeros, round_up
+from arcvec.formats.container import Container
+from arcvec.native.arrays import Array, Floats, Hashes, Ints, round_up
+from arcvec.nn.weights import Weights
 
 ACTIVATIONS = ("relu", "tanh", "cube")
 RELU, TANH, CUBE = range(3)
@@ -58,7 +59,7 @@ class Shape:
         return sum(group.slots for group in self.groups)
 
     def tensor_shapes(self) -> dict[str, tuple[int, ...]]:
-        """Padded to whole vectors. The embeddings come last, since they alone are updated sparsely."""
+        """Padded to whole vectors."""
         shapes: dict[str, tuple[int, ...]] = {
             "bias": (self.width,),
             "output": (self.class_rows, self.width),
@@ -70,26 +71,7 @@ class Shape:
         return shapes | {f"embeddings{g}": (group.rows, round_up(group.dim, 8)) for g, group in enumerate(self.groups)}
 
 
-class Network:
-    """The weights: named views into one flat array."""
-
-    def __init__(self, shape: Shape, flat: Floats | None = None) -> None:
-        shapes = shape.tensor_shapes()
-        ends = np.cumsum([np.prod(sizes) for sizes in shapes.values()]).tolist()
-        self.shape = shape
-        self.flat: Floats = aligned_zeros(ends[-1]) if flat is None else flat
-        self.starts = dict(zip(shapes, [0, *ends], strict=False))
-        self.tensors = {
-            name: self.flat[self.starts[name] : end].reshape(shapes[name])
-            for name, end in zip(shapes, ends, strict=True)
-        }
-
-    def __getitem__(self, name: str) -> Floats:
-        return self.tensors[name]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Network, (self.shape, self.flat)
-
+class Network(Weights[Shape]):
     @classmethod
     def random(cls, shape: Shape, random: np.random.Generator, embedding_scale: float) -> "Network":
         network = cls(shape)
@@ -105,36 +87,7 @@ class Network:
             fill(network[f"embeddings{g}"][:, : group.dim], embedding_scale)
         return network
 
-    def inherit(self, old: "Network", rows: list[Ints], class_rows: Ints, classes: Ints) -> None:
-        """Take over the weights of a network with fewer rows and classes; each map gives old entries' new places."""
-        moved = {"output": class_rows, "output_bias": classes} | {f"embeddings{g}": to for g, to in enumerate(rows)}
-        for name, tensor in old.tensors.items():
-            if name in moved:
-                self[name][moved[name]] = tensor[: len(moved[name])]
-            else:
-                self[name][...] = tensor
-
-    def metadata(self) -> dict[str, Any]:
-        return asdict(self.shape)
-
-    def stored_tensors(self, prefix: str) -> dict[str, Array]:
-        stored: dict[str, Array] = {}
-        for name, tensor in self.tensors.items():
-            stored |= float_tensors(f"{prefix}.{name}", tensor, "int8" if name.startswith("embed") else "float16")
-        return stored
-
-    def rounded(self) -> "Network":
-        """The weights as a saved file gives them back, so that saving changes no result."""
-        return self.from_container(Container("model", {}, self.stored_tensors("")), self.metadata(), "")
-
     @classmethod
     def from_container(cls, container: Container, metadata: dict[str, Any], prefix: str) -> "Network":
         shape = Shape(**{**metadata, "groups": tuple(Group(**group) for group in metadata["groups"])})
-        # Read before allocating, so that the sizes in the metadata are known to be true.
-        stored = {name: container.floats(f"{prefix}.{name}", sizes) for name, sizes in shape.tensor_shapes().items()}
-        network = cls(shape)
-        for name, tensor in stored.items():
-            network[name][...] = tensor
-        if not np.isfinite(network.flat).all():
-            raise container.damaged(f"{prefix} has weights that are not numbers")
-        return network
+        return cls.read(container, shape, prefix)

@@ -1,25 +1,27 @@
 """Adam and AdaGrad as one update rule; embedding rows are updated only when a batch has used them."""
 
+from typing import Any
+
 import numpy as np
 
 from arcvec.native.arrays import Floats, Ints, aligned_zeros
 from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import LANES, fma, load, splat, sqrt, store
-from arcvec.nn.network import Network
+from arcvec.nn.weights import Weights
 
 _ADAM_MOMENTUM, _ADAM_MEMORY = 0.9, 0.99
 
 
 class Optimizer:
-    def __init__(self, network: Network, method: str, weight_decay: float) -> None:
+    def __init__(self, network: Weights[Any], method: str, weight_decay: float) -> None:
         self.steps = 0
         self.moments: Floats = aligned_zeros((2, len(network.flat)))
         self._network = network
         self._is_adam = method == "adam"
         self._weight_decay = weight_decay
-        self._updated_at = [np.zeros(group.rows, np.int32) for group in network.shape.groups]
+        self._updated_at = {name: np.zeros(len(tensor), np.int32) for name, tensor in network.tensors.items()}
 
-    def step(self, gradient: Network, touched: list[Ints], rate: float) -> None:
+    def step(self, gradient: Weights[Any], touched: list[Ints], rate: float) -> None:
         """Apply the gradient and clear it."""
         self.steps += 1
         shrink = 1 - rate * self._weight_decay
@@ -34,7 +36,9 @@ class Optimizer:
         _update_rows(*arrays, 0, network.starts["embeddings0"], one_row, one_row.copy(), self.steps)
         for g, rows in enumerate(touched):
             name = f"embeddings{g}"
-            _update_rows(*arrays, network.starts[name], network[name].shape[1], rows, self._updated_at[g], self.steps)
+            _update_rows(
+                *arrays, network.starts[name], network[name].shape[1], rows, self._updated_at[name], self.steps
+            )
 
 
 @kernel

@@ -1,22 +1,23 @@
 """The epoch loop: a falling rate, averaged weights, the best epoch by a dev score, early stopping and resuming."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from arcvec import progress
 from arcvec.errors import InputError
 from arcvec.formats.container import read_container, write_container
-from arcvec.native.arrays import Ints, Longs
-from arcvec.nn.backprop import Backprop, Batch, Dropout
-from arcvec.nn.network import Items, Network
+from arcvec.native.arrays import Ints
 from arcvec.nn.optimizer import Optimizer
+from arcvec.nn.weights import Weights
+
+Model = TypeVar("Model", bound=Weights[Any])
+Model_contra = TypeVar("Model_contra", bound=Weights[Any], contravariant=True)
 
 _STEPS_PER_AVERAGE = 16
-_LEAST_STEPS_PER_EPOCH, _SMALLEST_BATCH = 100, 32
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Schedule:
     weight_decay: float = 0.0
     patience: int = 8  # Epochs without a better dev score before stopping
     frozen: tuple[str, ...] = ()  # Names of tensors to leave as they are
+    warm_up: int = 1  # Steps over which the rate rises
 
 
 @dataclass(frozen=True)
@@ -35,66 +37,57 @@ class Run:
 
     seed: int
     checkpoints: Path | None = None  # An existing folder
+    threads: int = 1  # That one stage may use
 
     def checkpoint(self, stage: str) -> Path | None:
         return None if self.checkpoints is None else self.checkpoints / f"{stage.replace(' ', '-')}.arcvec"
 
 
-class Task(Protocol):
-    """What is to be learnt."""
+class Step(NamedTuple):
+    """A batch's gradient, which the optimiser clears."""
 
-    class_bags: Ints
-    dropout: Dropout
+    gradient: Weights[Any]
+    touched: list[Ints]  # For each table of embeddings, the rows that have a gradient
+    loss: float  # Summed over the examples
+    examples: int
+    words: float  # That the batch stands for
+
+
+class Learner(Protocol[Model_contra]):
     words: int  # In one epoch
 
-    def batches(
-        self, network: Network, epoch: int, random: np.random.Generator
-    ) -> Iterator[tuple[Batch, Sequence[Items], float]]:
-        """One epoch; with each batch, its items and the number of words that it stands for."""
+    def epoch(self, network: Model_contra, epoch: int, random: np.random.Generator) -> Iterator[Step]: ...
+
+    def worst_loss(self, network: Model_contra) -> float:
+        """A mean loss that only divergence gives."""
         ...
-
-
-def split_into_batches(
-    count: int, per_epoch: int, largest: int, random: np.random.Generator, together: int = 1
-) -> list[Longs]:
-    """Shuffle `count` examples, in runs of `together`. Successive examples share most items, which saves products.
-
-    Little data gets small batches, or an epoch would be too few steps to learn from.
-    """
-    size = min(largest, max(_SMALLEST_BATCH, per_epoch // _LEAST_STEPS_PER_EPOCH))
-    order = (together * random.permutation(-(-count // together))[:, None] + np.arange(together)).ravel()
-    return np.array_split(order[order < count], -(-count // size)) if count else []
 
 
 def fit(
     stage: str,
-    network: Network,
-    task: Task,
+    network: Model,
+    task: Learner[Model],
     schedule: Schedule,
     run: Run,
-    evaluate: Callable[[Network], dict[str, float]] | None = None,
-) -> Network:
+    evaluate: Callable[[Model], dict[str, float]] | None = None,
+) -> Model:
     """Train `network` in place; return the averaged weights of the epoch with the best last score of `evaluate`."""
     state = _State(network, schedule)
     checkpoint = run.checkpoint(stage)
     if checkpoint and checkpoint.exists():
         state.load(checkpoint)
         progress.note(f"{stage}: resuming after epoch {state.epoch}")
-    backprop = Backprop(network, task.class_bags, task.dropout, np.random.default_rng(run.seed))
     with progress.bar(stage, (schedule.epochs - state.epoch) * task.words, "words") as advance:
         while not state.is_finished:
             # Seeded by the epoch, so that a resumed run repeats an unbroken one.
             random = np.random.default_rng([run.seed, state.epoch])
             loss = examples = done = 0.0
-            for batch, items, words in task.batches(network, state.epoch, random):
-                loss += backprop.run(batch, items, random)
-                state.step(backprop, (state.epoch + done / task.words) / schedule.epochs)
-                examples += len(batch.features)
-                done += words
-                advance(words)
+            for step in task.epoch(network, state.epoch, random):
+                state.step(step, (state.epoch + done / task.words) / schedule.epochs)
+                loss, examples, done = loss + step.loss, examples + step.examples, done + step.words
+                advance(step.words)
             loss /= max(examples, 1)
-            guessing = 2 * np.log(network.shape.classes) + 1  # More than blind guesses in two softmaxes would lose
-            if not (loss < guessing and np.abs(network.flat).max() < 1e4):
+            if not (loss < task.worst_loss(network) and np.abs(network.flat).max() < 1e4):
                 raise InputError(f"training the {stage} diverged; try a lower --learning-rate")
             state.average_in()
             scores = evaluate(state.average) if evaluate else {}
@@ -110,12 +103,11 @@ def fit(
     return state.best.rounded()
 
 
-class _State:
+class _State(Generic[Model]):
     """All that a checkpoint holds."""
 
-    def __init__(self, network: Network, schedule: Schedule) -> None:
-        self.average = Network(network.shape, network.flat.copy())
-        self.best = Network(network.shape, network.flat.copy())
+    def __init__(self, network: Model, schedule: Schedule) -> None:
+        self.average, self.best = network.copy(), network.copy()
         self.epoch = self.best_epoch = self._improved_at = 0
         self._best_score = -1.0
         self._network = network
@@ -126,12 +118,12 @@ class _State:
     def is_finished(self) -> bool:
         return self.epoch >= self._schedule.epochs or self.epoch - self._improved_at >= self._schedule.patience
 
-    def step(self, backprop: Backprop, done: float) -> None:
-        rate = self._schedule.learning_rate
+    def step(self, step: Step, done: float) -> None:
+        rate = self._schedule.learning_rate * min(1, (self._optimizer.steps + 1) / self._schedule.warm_up)
         if self._schedule.optimizer == "adam":  # AdaGrad's steps shrink by themselves.
             rate *= 1 - 0.9 * done
         kept = {name: self._network[name].copy() for name in self._schedule.frozen}
-        self._optimizer.step(backprop.gradient, backprop.touched, rate)
+        self._optimizer.step(step.gradient, step.touched, rate)
         for name, tensor in kept.items():
             self._network[name][...] = tensor
         if self._optimizer.steps % _STEPS_PER_AVERAGE == 0:

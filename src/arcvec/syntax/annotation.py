@@ -9,12 +9,11 @@ import numpy as np
 from arcvec.errors import MAX_BEAM, ArgumentTypeError, InputError, require_choice, require_range
 from arcvec.formats.lexicon import COLUMNS, Lexicon
 from arcvec.native.arrays import Ints, offsets_of, ranges
-from arcvec.syntax.parser.beam import Parses
+from arcvec.syntax.encoder.decoding import read
+from arcvec.syntax.parser.beam import Parses, new_parses
 from arcvec.syntax.parser.confidence import confidences
-from arcvec.syntax.parser.model import Parser
 from arcvec.syntax.stages import Stages
 from arcvec.syntax.tags import TAG_COLUMNS, TagTypes
-from arcvec.syntax.words import WordTypes
 from arcvec.text.document import Document, EmptyNodes
 from arcvec.text.misc import map_values, without_attribute
 from arcvec.text.pieces import select_sentences
@@ -57,21 +56,23 @@ def annotate(stages: Stages, lexicon: Lexicon | None, pieces: Sequence[Document]
         return list(pieces)
     bounds = np.concatenate([[0], *(piece.bounds[1:] + row for piece, row in zip(pieces, rows, strict=False))])
     bounds = bounds.astype(np.int32)
-    columns, words, tags = _tag(stages, lexicon, pieces, bounds, request.keep)
-    arcs = _attach(stages.parser, words, tags, bounds, request)
-    return [_with(piece, columns | arcs, slice(rows[i], rows[i + 1])) for i, piece in enumerate(pieces)]
+    columns, parses = _analyse(stages, lexicon, pieces, bounds, request, 1)
+    columns |= _arcs(stages, parses, bounds, request.confidence)
+    return [_with(piece, columns, slice(rows[i], rows[i + 1])) for i, piece in enumerate(pieces)]
 
 
 def best_parses(
-    stages: Stages, parser: Parser, lexicon: Lexicon | None, piece: Document, request: Request, count: int
+    stages: Stages, lexicon: Lexicon | None, piece: Document, request: Request, count: int
 ) -> tuple[Document, list[int], list[float]]:
     """Each sentence repeated with up to `count` different trees, best first; with each one's rank and score."""
     if not piece.word_count:
         return piece, [], []
-    columns, words, tags = _tag(stages, lexicon, [piece], piece.bounds, request.keep)
-    # With swaps, several derivations may give one tree, so the beam needs room to spare.
-    width = max(request.beam or min(max(parser.beam, 2 * count), MAX_BEAM), count)
-    parses = parser.search(words, tags, piece.bounds, width, width)
+    if stages.parser:  # With swaps, several derivations may give one tree, so the beam needs room to spare.
+        request = replace(request, beam=max(request.beam or min(max(stages.parser.beam, 2 * count), MAX_BEAM), count))
+    ranked = max(2, (request.beam or 0) if stages.parser else count)
+    columns, parses = _analyse(stages, lexicon, [piece], piece.bounds, request, ranked)
+    if parses is None:
+        raise InputError("this model has no parser, since its treebank had no trees")
     sentences: list[int] = []
     derivations: list[int] = []
     ranks: list[int] = []
@@ -89,35 +90,48 @@ def best_parses(
     scores = parses.scores[derivations, sentences]
     chosen = Parses(parses.heads[cells][None], parses.labels[cells][None], parses.doubt[cells][None], scores[None])
     repeated = select_sentences(_with(piece, columns, slice(None)), sentences)
-    return replace(repeated, **_arcs(parser, chosen, repeated.bounds, request.confidence)), ranks, scores.tolist()
+    return replace(repeated, **_arcs(stages, chosen, repeated.bounds, request.confidence)), ranks, scores.tolist()
 
 
-def _tag(
-    stages: Stages, lexicon: Lexicon | None, pieces: Sequence[Document], bounds: Ints, keep: Sequence[str]
-) -> tuple[dict[str, Any], WordTypes, TagTypes]:
-    """The lemma and tag columns to write, and what the parser is to see."""
+def _analyse(
+    stages: Stages, lexicon: Lexicon | None, pieces: Sequence[Document], bounds: Ints, request: Request, ranks: int
+) -> tuple[dict[str, Any], Parses | None]:
+    """The lemma and tag columns to write, and the trees."""
     forms = Column.concatenate([piece.form for piece in pieces])
     words, nothing = stages.words.types(forms), Column.missing(len(forms))
     given = (
         {name: map_values(forms, values.get) for name, values in lexicon.values.items() if values} if lexicon else {}
     )
-    kept = {name: Column.concatenate([getattr(piece, name) for piece in pieces]) for name in keep}
+    kept = {name: Column.concatenate([getattr(piece, name) for piece in pieces]) for name in request.keep}
     given |= kept
     known = [given.get(name, nothing) for name in TAG_COLUMNS]
-    steered = any(name in given for name in TAG_COLUMNS)
-    if stages.tagger:
-        guessed, tags = stages.tagger(words, bounds, known if steered else None)
+    hints = known if any(name in given for name in TAG_COLUMNS) else None
+    with_doubts = request.confidence or ranks > 1
+    choices = advice = parses = tags = None
+    if stages.encoder:
+        members = [(stages.encoder, words), *((other, index.types(forms)) for other, index in stages.advisers)]
+        choices, advice, parses = read(members, bounds, hints, ranks * with_doubts)
+    elif stages.tagger:
+        choices = stages.tagger.choose(words, bounds, hints)
+    if stages.tagset and choices is not None:
+        guessed, tags = stages.tagset.spelt(choices)
         known = [_overlay(*pair) for pair in zip(guessed, known, strict=True)]
         if "feats" in kept:  # Where the UPOS was given too, no features means none, not unknown.
             gaps = given.get("upos", nothing).ids < 0
             known[-1] = Column(np.where(gaps | (kept["feats"].ids >= 0), known[-1].ids, -1), known[-1].strings)
-    if steered or not stages.tagger:
+    if hints or tags is None:
         tags = TagTypes.of(known)
     lemmas = nothing
     if stages.lemmatizer and "lemma" not in kept:
-        lemmas = stages.lemmatizer(forms, words, tags, stages.words.pretrained)
+        lemmas = stages.lemmatizer(forms, words, tags, stages.words.pretrained, advice)
+    if parser := stages.parser:
+        if (width := request.beam or parser.beam) > 1 or with_doubts:
+            parses = parser.search(words, tags, bounds, width, min(ranks, width))
+        else:
+            parses = new_parses(1, len(forms), 0)
+            parses.heads[0], parses.labels[0] = parser.parse_greedily(words, tags, bounds)
     columns = dict(zip(TAG_COLUMNS, known, strict=True)) | {"lemma": _overlay(lemmas, given.get("lemma", nothing))}
-    return columns | kept, words, tags
+    return columns | kept, parses if stages.label_strings else None
 
 
 def _overlay(under: Column, over: Column) -> Column:
@@ -126,20 +140,13 @@ def _overlay(under: Column, over: Column) -> Column:
     return Column.concatenate([under, over]).take(np.arange(len(under)) + len(under) * (over.ids >= 0))
 
 
-def _attach(parser: Parser | None, words: WordTypes, tags: TagTypes, bounds: Ints, request: Request) -> dict[str, Any]:
-    if parser is None:
-        if request.confidence:
+def _arcs(stages: Stages, parses: Parses | None, bounds: Ints, confidence: bool) -> dict[str, Any]:
+    labels, parser = stages.label_strings, stages.encoder or stages.parser
+    if parses is None or labels is None or parser is None:
+        if confidence:
             raise InputError("this model has no parser, so there are no arcs to give a confidence")
         return {"head": np.full(bounds[-1], -1, np.int32), "deprel": Column.missing(bounds[-1])}
-    width = request.beam or parser.beam
-    if width > 1 or request.confidence:
-        return _arcs(parser, parser.search(words, tags, bounds, width), bounds, request.confidence)
-    heads, labels = parser.parse_greedily(words, tags, bounds)
-    return {"head": heads, "deprel": Column(labels, parser.scheme.label_strings)}
-
-
-def _arcs(parser: Parser, parses: Parses, bounds: Ints, confidence: bool) -> dict[str, Any]:
-    arcs = {"head": parses.heads[0], "deprel": Column(parses.labels[0], parser.scheme.label_strings)}
+    arcs = {"head": parses.heads[0], "deprel": Column(parses.labels[0], labels)}
     return arcs | ({"confidence": confidences(parser.calibration, parses, bounds)} if confidence else {})
 
 

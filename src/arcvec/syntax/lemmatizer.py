@@ -52,15 +52,18 @@ class Cases(NamedTuple):
     first_word: Ints
     rule_keys: Hashes  # (cases, rules); 0 where a rule does not apply
     upos_keys: Hashes
+    advice: Ints  # The script that the word's context speaks for, or -1
 
 
-def find_cases(words: WordTypes, tags: TagTypes) -> Cases:
+def find_cases(words: WordTypes, tags: TagTypes, advice: Ints | None = None) -> Cases:
+    advice = np.full(len(words.of_word), -1, np.int32) if advice is None else advice
     pairs = (words.of_word.astype(np.uint64) << np.uint64(32)) + (tags.of_word + 1).astype(np.uint64)
-    firsts, of_word = distinct(pairs * np.uint64(0x9E3779B97F4A7C15))
+    mix = np.uint64(0x9E3779B97F4A7C15)
+    firsts, of_word = distinct((pairs * mix + (advice + 1).astype(np.uint64)) * mix)
     views = np.column_stack([tags.keys(), tags.keys(1)])[tags.of_word[firsts]]
     keys = np.zeros((len(firsts), len(RULES)), np.uint64)
     _hash_rules(words.keys, words.of_word[firsts], views, RULES, keys)
-    return Cases(of_word, firsts, keys, views[:, 1].copy())
+    return Cases(of_word, firsts, keys, views[:, 1].copy(), advice[firsts])
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,10 @@ class Lemmatizer:
     strings: Strings  # STRINGS for each script
     lemmas: HashIndex  # Of `lemma_keys`
 
-    def __call__(self, forms: Column, words: WordTypes, tags: TagTypes, vectors: Pretrained | None) -> Column:
-        cases = find_cases(words, tags)
+    def __call__(
+        self, forms: Column, words: WordTypes, tags: TagTypes, vectors: Pretrained | None, advice: Ints | None = None
+    ) -> Column:
+        cases = find_cases(words, tags, advice)
         ids = forms.ids[cases.first_word]
         sizes = forms.strings.offsets[ids + 1] - forms.strings.offsets[ids]
         # Lower-casing lengthens UTF-8 by at most a half.
@@ -86,7 +91,8 @@ class Lemmatizer:
         return Column(cases.of_word, Strings(data[: offsets[-1]].copy(), offsets))
 
     def tensors(self, prefix: str) -> dict[str, Array]:
-        own = string_tensors("strings", self.strings) | {"choices": self.choices, "lowers": self.lowers}
+        own = string_tensors("strings", self.strings) | {"lowers": self.lowers}
+        own["choices"] = self.choices.astype(np.int16) if len(self.lowers) < 1 << 15 else self.choices
         own |= {"rules": self.rules.listed, "lemmas": self.lemmas.listed}
         return {f"{prefix}.{name}": tensor for name, tensor in own.items()}
 
@@ -183,12 +189,20 @@ def _lemmatize(
     out: Bytes,
     offsets: Longs,
 ) -> None:
-    """A listed word takes its commonest script; another, the most specific of those with the best attested result."""
+    """A listed word takes its commonest script; another, the most specific of those with the best attested result.
+
+    Advice settles between the scripts that a listed word has had, and wins ties for another.
+    """
     for i in range(len(ids)):
         form = data[form_offsets[ids[i]] : form_offsets[ids[i] + 1]]
         lowered = spare[: _lower(form, lower, spare)]
         at, best, best_level = offsets[i], -1, 0
+        advised = signed(cases.advice[i])
         for r in range(cases.rule_keys.shape[1]):
+            if r == FIRST_ENDING_RULE and advised >= 0:
+                end = _apply(rules, advised, form, lowered, signed(2), out, at)
+                if end > at:
+                    best, best_level = advised, _attestation(rules, out[at:end], cases.upos_keys[i], lower)
             rule = rules.numbers[probe(rules.keys, cases.rule_keys[i, r])]
             by_ending = signed(r >= FIRST_ENDING_RULE)
             for k in range(ALTERNATIVES if rule >= 0 else 0):
@@ -197,7 +211,7 @@ def _lemmatize(
                     end = _apply(rules, script, form, lowered, 2 * by_ending, out, at)
                     if end > at:
                         level = _attestation(rules, out[at:end], cases.upos_keys[i], lower) if by_ending else _IS_LEMMA
-                        if level > best_level:
+                        if level > best_level or (script == advised and not by_ending):
                             best, best_level = script, level
             if best_level == _IS_LEMMA:
                 break

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from arcvec.native.arrays import Ints
 from arcvec.native.hashing import HashIndex
 from arcvec.syntax.lemmatizer import ALTERNATIVES, FIRST_ENDING_RULE, Lemmatizer, find_cases, lemma_keys
 from arcvec.syntax.spelling import fold
@@ -31,19 +32,26 @@ def edit_script(form: str, lowered: str, lemma: str) -> Script:
     return lowers, base[:start], base[start + size :], lemma[:lemma_start], lemma[lemma_start + size :]
 
 
-def train_lemmatizer(train: Document, words: WordTypes, tags: TagTypes, initial: Lemmatizer | None) -> Lemmatizer:
-    """A word's rules count its tokens. An ending's rules count types, which are more like the words to come."""
+def train_lemmatizer(
+    train: Document, words: WordTypes, tags: TagTypes, initial: Lemmatizer | None
+) -> tuple[Lemmatizer, Ints]:
+    """The lemmatiser, and each word's script or -1.
+
+    A word's rules count its tokens. An ending's rules count types, which are more like the words to come.
+    """
     cases = find_cases(words, tags)
     scripts = {script: i for i, script in enumerate(_scripts_of(initial))} if initial else {}
     word_votes: dict[int, Counter[int]] = defaultdict(Counter)
     ending_votes: dict[int, Counter[int]] = defaultdict(Counter)
     lower = {ord(c): fold(lower_case(), ord(c)) for c in set("".join(train.form.strings))}
-    for (case, lemma), count in Counter(zip(cases.of_word.tolist(), train.lemma.tolist(), strict=True)).items():
+    pairs = list(zip(cases.of_word.tolist(), train.lemma.tolist(), strict=True))
+    script_of: dict[tuple[int, str | None], int] = {}
+    for (case, lemma), count in Counter(pairs).items():
         if lemma is None:
             continue
         form = train.form[cases.first_word[case]] or ""
         script = edit_script(form, form.translate(lower), lemma)
-        number = scripts.setdefault(script, len(scripts))
+        number = script_of[case, lemma] = scripts.setdefault(script, len(scripts))
         keys = cases.rule_keys[case].tolist()
         for key in keys[:FIRST_ENDING_RULE]:
             word_votes[key][number] += count
@@ -58,16 +66,17 @@ def train_lemmatizer(train: Document, words: WordTypes, tags: TagTypes, initial:
     }
     if initial:  # A few new trees know their words better than the old model, but not the endings.
         rules |= zip(initial.rules.listed.tolist(), initial.choices.tolist(), strict=True)
-    rules |= {key: [votes.most_common(1)[0][0]] for key, votes in word_votes.items()}
+    rules |= {key: [script for script, _ in votes.most_common(ALTERNATIVES)] for key, votes in word_votes.items()}
     has_lemma = train.lemma.ids >= 0
     known = lemma_keys(train.lemma.take(has_lemma), cases.upos_keys[cases.of_word[has_lemma]])
-    return Lemmatizer(
+    lemmatizer = Lemmatizer(
         HashIndex(np.array(list(rules), np.uint64)),
         np.array([best + [-1] * (ALTERNATIVES - len(best)) for best in rules.values()], np.int32),
         np.array([script[0] for script in scripts], np.bool_),
         Strings.of(string for script in scripts for string in script[1:]),
         HashIndex(np.unique(np.concatenate([known, initial.lemmas.listed]) if initial else known)),
     )
+    return lemmatizer, np.array([script_of.get(pair, -1) for pair in pairs], np.int32)
 
 
 def _scripts_of(lemmatizer: Lemmatizer) -> list[Script]:

@@ -6,13 +6,14 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from arcvec.errors import MAX_BEAM, ArgumentTypeError, InputError, require_range
+from arcvec.errors import MAX_BEAM, ArgumentTypeError, require_range
 from arcvec.formats.container import locate, read_container, write_container
 from arcvec.formats.lexicon import Lexicon, LexiconSource, read_lexicon
 from arcvec.formats.sources import PathLike
 from arcvec.native.threads import ordered_map, thread_count
 from arcvec.syntax import annotation
 from arcvec.syntax.annotation import Keep, Request
+from arcvec.syntax.encoder import boundaries
 from arcvec.syntax.stages import Stages
 from arcvec.text.batching import tokenize_together
 from arcvec.text.document import Document
@@ -120,8 +121,11 @@ class Pipeline:
     # The rest works on pieces, for the workflows.
 
     def tokenize(self, piece: Document) -> Document:
-        tokenizer = self.stages.tokenizer or RuleTokenizer()
-        return tokenizer(piece, lexicon=self._lexicon.tokens if self._lexicon else None) if piece.pending else piece
+        stages, lexicon = self.stages, self._lexicon.tokens if self._lexicon else None
+        if not (stages.tokenizer and stages.encoder and len(stages.encoder.boundary_weights)):
+            return (stages.tokenizer or RuleTokenizer())(piece, lexicon=lexicon)
+        tokenized, odds = stages.tokenizer.with_odds(piece, lexicon)
+        return tokenized if odds is None else boundaries.judge(stages.encoder, stages.words, tokenized, odds)
 
     def annotate(self, piece: Document) -> Document:
         return self._annotate_batch(Request(), [piece])[0]
@@ -131,9 +135,7 @@ class Pipeline:
 
     def alternatives(self, piece: Document, request: Request, n_best: int) -> tuple[Document, list[int], list[float]]:
         require_range("n_best", n_best, 1, MAX_BEAM)
-        if (parser := self.stages.parser) is None:
-            raise InputError("this model has no parser, since its treebank had no trees")
-        return annotation.best_parses(self.stages, parser, self._lexicon, self.tokenize(piece), request, n_best)
+        return annotation.best_parses(self.stages, self._lexicon, self.tokenize(piece), request, n_best)
 
     def _annotate_batch(self, request: Request, pieces: Sequence[Document]) -> list[Document]:
         return annotation.annotate(self.stages, self._lexicon, tokenize_together(self.tokenize, pieces), request)

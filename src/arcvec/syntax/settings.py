@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from arcvec.errors import MAX_BEAM, MAX_DIM, SettingError, require_choice, require_range
+from arcvec.errors import MAX_BEAM, MAX_DIM, MAX_LAYERS, SettingError, require_choice, require_range
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,39 @@ class ParserSettings:
         require_range("patience", self.patience, 1)
         require_range("learning_rate", self.learning_rate, 1e-9, 10)
         require_range("dropout", self.dropout, 0, 0.95)
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    """The `accurate` preset. Sizes are rounded up to multiples of 64."""
+
+    dim: int = 64
+    hidden: int = 192  # In each direction
+    layers: int = 2
+
+    epochs: int | None = None  # None goes by the treebank's size.
+    patience: int | None = None  # The last epochs, at a low rate, gain most, so by default all are run.
+    batch: int = 1000  # Words
+    learning_rate: float = 0.003
+    weight_decay: float = 0.05
+    dropout: float = 0.3  # After each layer
+    input_dropout: float = 0.3
+    recurrent_dropout: float = 0.2  # Of weights
+    view_dropout: float = 0.2
+    word_dropout: float = 2.0
+    given_tags: float = 0.1  # The share of the training sentences that come with tags
+
+    def __post_init__(self) -> None:
+        require_range("dim", self.dim, 1, MAX_DIM)
+        require_range("hidden", self.hidden, 1, MAX_DIM)
+        require_range("layers", self.layers, 1, MAX_LAYERS)
+        for name, count in (("epochs", self.epochs), ("patience", self.patience)):
+            require_range(name, 1 if count is None else count, 1)
+        require_range("learning_rate", self.learning_rate, 1e-9, 10)
+        require_range("dropout", self.dropout, 0, 0.95)
+
+    def epochs_for(self, words: int) -> int:
+        return self.epochs or int(min(max(30 * (200_000 / words) ** 0.4, 12), 70))
 
 
 _CHEN_MANNING = ParserSettings(

@@ -5,11 +5,13 @@ from typing import Any
 
 from arcvec.formats.container import Container
 from arcvec.native.arrays import Array
+from arcvec.syntax.encoder.model import Encoder
 from arcvec.syntax.lemmatizer import Lemmatizer
 from arcvec.syntax.parser.model import Parser
-from arcvec.syntax.tagger import Tagger
+from arcvec.syntax.tagger import Tagger, Tagset
 from arcvec.syntax.tokenizer import Tokenizer
 from arcvec.syntax.words import WordIndex
+from arcvec.text.strings import Strings
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,30 @@ class Stages:
     tagger: Tagger | None = None
     lemmatizer: Lemmatizer | None = None
     parser: Parser | None = None
+    encoder: Encoder | None = None  # In the place of tagger and parser
+    advisers: tuple[tuple[Encoder, WordIndex], ...] = ()  # Vote with the encoder, for a teacher; never saved
+
+    @property
+    def tagset(self) -> Tagset | None:
+        if self.encoder and self.encoder.outputs.tagset.tags:
+            return self.encoder.outputs.tagset
+        return self.tagger.tagset if self.tagger else None
+
+    @property
+    def label_strings(self) -> Strings | None:
+        """None for a model that makes no trees."""
+        if self.encoder and self.encoder.outputs.labels:
+            return self.encoder.outputs.label_strings
+        return self.parser.scheme.label_strings if self.parser else None
 
     def metadata(self) -> dict[str, Any]:
-        described = {"words": self.words, "tokenizer": self.tokenizer, "tagger": self.tagger, "parser": self.parser}
+        described: dict[str, Any] = {
+            "words": self.words,
+            "tokenizer": self.tokenizer,
+            "tagger": self.tagger,
+            "parser": self.parser,
+        }
+        described |= {"encoder": self.encoder}
         metadata = {name: stage.metadata() for name, stage in described.items() if stage is not None}
         return metadata | ({"lemmatizer": {}} if self.lemmatizer else {})
 
@@ -36,10 +59,13 @@ class Stages:
         with container.checking():
             found = container.metadata["stages"]
             words = WordIndex.from_container(container, found["words"], "words")
+            lemmatizer = Lemmatizer.from_container(container, "lemmatizer") if "lemmatizer" in found else None
+            encoder, scripts = found.get("encoder"), len(lemmatizer.lowers) if lemmatizer else 0
             return cls(
                 words,
                 Tokenizer.from_container(container, found["tokenizer"], "tokenizer") if "tokenizer" in found else None,
                 Tagger.from_container(container, found["tagger"], "tagger", words) if "tagger" in found else None,
-                Lemmatizer.from_container(container, "lemmatizer") if "lemmatizer" in found else None,
+                lemmatizer,
                 Parser.from_container(container, found["parser"], "parser", words) if "parser" in found else None,
+                Encoder.from_container(container, encoder, "encoder", words, scripts) if encoder else None,
             )

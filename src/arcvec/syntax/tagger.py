@@ -37,6 +37,42 @@ class Tagset:
         self.classes: list[Tag] = [*self.tags, *((value,) for value in upos)]
         self.items = Items(self.parts.bags(self.tags), None, np.array([*map(tag_key, self.tags)], np.uint64))
 
+    @classmethod
+    def of(cls, tags: TagTypes, old: "Tagset | None") -> "Tagset":
+        """A word with no tag at all is unannotated: it is context, but no example."""
+        seen = [tag for tag in tags.tags if any(tag)]
+        return cls([*old.tags, *seen], old.parts) if old else cls(seen, TagParts(TAG_COLUMNS))
+
+    @classmethod
+    def read(cls, tags: Sequence[Sequence[str | None]], parts: TagParts) -> "Tagset":
+        if any(len(tag) != len(TAG_COLUMNS) for tag in tags):
+            raise ValueError("a tag has the wrong number of values")
+        return cls([*map(tuple, tags)], parts)
+
+    def numbers(self, tags: TagTypes) -> Ints:
+        """Each word's place in `self.tags`, or -1."""
+        numbers = {tag: i for i, tag in enumerate(self.tags)}
+        return np.array([numbers.get(tag, -1) for tag in tags.tags], np.int32)[tags.of_word]
+
+    def places_of(self, old: "Tagset") -> Ints:
+        """Where the classes of a smaller tagset are in this one."""
+        places = {tag: i for i, tag in enumerate(self.classes)}
+        return np.array([places[tag] for tag in old.classes], np.int32)
+
+    def wanted(self, given: Sequence[Column] | None) -> Ints:
+        """(words, TAG_COLUMNS): the given values, numbered as in `values`. It has no rows if none are given."""
+        wanted = np.full((len(given[0]) if given else 0, len(TAG_COLUMNS)), _ANY, np.int32)
+        for i, column in enumerate(given or ()):
+            wanted[:, i] = column.encode({value: k for k, value in enumerate(self.columns[i].strings)}, _ANY)
+        return wanted
+
+    def spelt(self, choices: Ints) -> tuple[list[Column], TagTypes]:
+        return [column.take(choices) for column in self.columns], TagTypes.chosen(self.tags, choices)
+
+    @cached_property
+    def values(self) -> Ints:
+        return np.column_stack([column.ids for column in self.columns])
+
     @cached_property
     def class_bags(self) -> Ints:
         """Output rows: one for each class, then one for each part."""
@@ -57,20 +93,16 @@ class Tagger:
     def choose(self, words: WordTypes, bounds: Ints, given: Sequence[Column] | None = None) -> Ints:
         """Each word's place in `tagset.tags`. Values in `given` (TAG_COLUMNS) are agreed with where a tag allows."""
         tagset = self.tagset
-        wanted = np.full((0 if given is None else len(words.of_word), len(TAG_COLUMNS)), _ANY, np.int32)
-        for i, column in enumerate(given or ()):
-            wanted[:, i] = column.encode({value: k for k, value in enumerate(tagset.columns[i].strings)}, _ANY)
-        values = np.column_stack([column.ids for column in tagset.columns])
         tables = self._precomputer.tables([words.items(self.network.shape.groups[0].rows), tagset.items])
         choices = np.empty(len(words.of_word), np.int32)
-        _tag(tables, new_scratch(tables), words.of_word, bounds, tagset.upos_bounds, values, wanted, choices)
+        options = tagset.upos_bounds, tagset.values, tagset.wanted(given)
+        _tag(tables, new_scratch(tables), words.of_word, bounds, *options, choices)
         return choices
 
     def __call__(
         self, words: WordTypes, bounds: Ints, given: Sequence[Column] | None = None
     ) -> tuple[list[Column], TagTypes]:
-        choices = self.choose(words, bounds, given)
-        return [column.take(choices) for column in self.tagset.columns], TagTypes.chosen(self.tagset.tags, choices)
+        return self.tagset.spelt(self.choose(words, bounds, given))
 
     def metadata(self) -> dict[str, Any]:
         return {"tags": self.tagset.tags, "parts": self.tagset.parts.names, "network": self.network.metadata()}
@@ -80,7 +112,7 @@ class Tagger:
 
     @classmethod
     def from_container(cls, container: Container, metadata: dict[str, Any], prefix: str, words: WordIndex) -> "Tagger":
-        tagset = Tagset([tuple(tag) for tag in metadata["tags"]], TagParts(TAG_COLUMNS, metadata["parts"]))
+        tagset = Tagset.read(metadata["tags"], TagParts(TAG_COLUMNS, metadata["parts"]))
         network = Network.from_container(container, metadata["network"], prefix)
         shape = network.shape
         groups = [(group.slots, group.pretrained) for group in shape.groups]
@@ -130,6 +162,23 @@ def _tag(
             if high - low > 1:
                 score_classes(tables, scratch, active, low, high)
             tags[word] = best_class(scratch.scores, low, high)
+
+
+def best_tags(tagset: Tagset, scores: Floats, wanted: Ints) -> Ints:
+    """The same choice from a row of scores for each word."""
+    tags = np.empty(len(scores), np.int32)
+    _best_tags(scores, tagset.upos_bounds, tagset.values, wanted, tags)
+    return tags
+
+
+@kernel
+def _best_tags(scores: Floats, upos_bounds: Ints, values: Ints, wanted: Ints, tags: Ints) -> None:
+    for word in range(len(tags)):
+        if len(wanted) and max(wanted[word, 0], wanted[word, 1], wanted[word, 2]) != _ANY:
+            tags[word] = _best_agreeing(scores[word], upos_bounds, values, wanted[word])
+        else:
+            upos = best_class(scores[word], len(values), len(values) + len(upos_bounds) - 1) - len(values)
+            tags[word] = best_class(scores[word], signed(upos_bounds[upos]), signed(upos_bounds[upos + 1]))
 
 
 @inline

@@ -8,10 +8,11 @@ from arcvec.native.arrays import Ints
 from arcvec.native.jit import kernel
 from arcvec.nn.backprop import RIGHT, WRONG, Batch, Dropout
 from arcvec.nn.network import Group, Items, Network, Shape
-from arcvec.nn.training import Run, Schedule, fit, split_into_batches
+from arcvec.nn.tasks import Task, split_into_batches
+from arcvec.nn.training import Run, Schedule, fit
 from arcvec.syntax.settings import TaggerSettings
 from arcvec.syntax.tagger import HISTORY, WINDOW, Tagger, Tagset, fill_features
-from arcvec.syntax.tags import TAG_COLUMNS, TagParts, TagTypes
+from arcvec.syntax.tags import TagTypes
 from arcvec.syntax.words import WordIndex
 from arcvec.text.document import Document
 
@@ -36,11 +37,8 @@ class TaggerTrainer:
             initial,
         )
         self._words = words.types(train.form)
-        # A word with no tag at all is unannotated: it is context, but no example.
-        seen = [tag for tag in gold.tags if any(tag)]
-        old = initial.tagset if initial else None
-        self.tagset = Tagset([*old.tags, *seen], old.parts) if old else Tagset(seen, TagParts(TAG_COLUMNS))
-        self._gold = self._numbered(gold)
+        self.tagset = Tagset.of(gold, initial.tagset if initial else None)
+        self._gold = self.tagset.numbers(gold)
         self._features = np.empty((train.word_count, WINDOW + HISTORY), np.int32)
         _all_features(self._words.of_word, self._gold, train.bounds, self._features)
         # Runs of sentences, so that a document's words are as new to its fold as a user's will be.
@@ -73,10 +71,6 @@ class TaggerTrainer:
         network = fit(f"tagger fold {fold + 1}", self._start(), task, schedule, self._run)
         return Tagger(self.tagset, network, 0).choose(self._words, self._bounds)[inside]
 
-    def _numbered(self, tags: TagTypes) -> Ints:
-        numbers = {tag: i for i, tag in enumerate(self.tagset.tags)}
-        return np.array([numbers.get(tag, -1) for tag in tags.tags], np.int32)[tags.of_word]
-
     def _schedule(self, epochs: int) -> Schedule:
         settings = self._settings
         return Schedule(epochs, settings.learning_rate, weight_decay=settings.weight_decay)
@@ -98,14 +92,13 @@ class TaggerTrainer:
         network = Network.random(shape, np.random.default_rng(self._run.seed), 0.05)
         network["embeddings0"][:] = 0  # A row that training never meets must act as an unknown word's does.
         if old:
-            places = {tag: i for i, tag in enumerate(tagset.classes)}
-            moved = np.array([places[tag] for tag in old.tagset.classes], np.int32)
-            rows = [np.arange(group.rows, dtype=np.int32) for group in old.network.shape.groups]
-            network.inherit(old.network, rows, np.concatenate([moved, classes + rows[1]]), moved)
+            moved = tagset.places_of(old.tagset)
+            part_rows = classes + np.arange(len(old.tagset.parts), dtype=np.int32)
+            network.inherit(old.network, {"output": np.concatenate([moved, part_rows]), "output_bias": moved})
         return network
 
 
-class _Task:
+class _Task(Task):
     def __init__(
         self, tagset: Tagset, features: Ints, gold: Ints, items: list[Items], dropout: Dropout, history_dropout: float
     ) -> None:

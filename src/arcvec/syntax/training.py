@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,41 +12,70 @@ import numpy as np
 from arcvec import progress
 from arcvec.errors import InputError, warn
 from arcvec.formats.container import read_container, write_container
-from arcvec.native.arrays import Bools, offsets_of
+from arcvec.native.arrays import Bools, Ints, offsets_of
 from arcvec.native.threads import single_threaded_blas
 from arcvec.nn.training import Run
+from arcvec.syntax.encoder import boundaries
+from arcvec.syntax.encoder.model import Encoder
+from arcvec.syntax.encoder.training import Lessons, train_encoder
+from arcvec.syntax.lemmatizer import Lemmatizer
 from arcvec.syntax.lemmatizer_training import train_lemmatizer
 from arcvec.syntax.parser.model import Parser
 from arcvec.syntax.parser.training import Trees, train_parser
-from arcvec.syntax.settings import ParserSettings, TaggerSettings
+from arcvec.syntax.settings import EncoderSettings, ParserSettings, TaggerSettings
 from arcvec.syntax.stages import Stages
 from arcvec.syntax.tagger import Tagger
 from arcvec.syntax.tagger_training import FOLDS, TaggerTrainer, tags_of
 from arcvec.syntax.tags import TagTypes
 from arcvec.syntax.tokenizer import Tokenizer, train_tokenizer
+from arcvec.syntax.tokenizer.gold import GoldText, gold_sentences
+from arcvec.syntax.words import WordIndex
 from arcvec.text.document import Document
-from arcvec.text.pieces import select_sentences
+from arcvec.text.pieces import select_sentences, split_document
 from arcvec.text.trees import has_heads, root_counts, sentence_error
 
 
 @dataclass(frozen=True)
 class Plan:
     tagger: TaggerSettings
-    parser: ParserSettings
+    parser: ParserSettings | EncoderSettings
     gold_tags: bool
+    # For trees that a model made, which are many: they add no spellings, and teach only the networks.
+    is_silver: bool = False
+    keeps_tokenizer: bool = False
 
 
 def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run: Run, threads: int) -> Stages:
     """Go on from `start`, whose stages stay as they are where the treebank has nothing to teach them.
 
-    Stages run side by side, but each on one thread, so the result does not depend on `threads`.
+    Stages run side by side, and the result does not depend on `threads`.
     """
     usable, scorable = usable_trees(train, dev)
     gold = tags_of(train)
     has_tags, has_lemmas = any(map(any, gold.tags)), not train.lemma.is_empty
     if not (has_tags or has_lemmas or usable.any()):
         raise InputError.at(train.source or "the treebank", None, "it has no tags, lemmas or trees to learn from")
-    words = start.words.extended(train.form)
+    words = start.words if plan.is_silver else start.words.extended(train.form)
+
+    def lemmatizer_stage() -> tuple[Lemmatizer | None, Ints]:
+        if has_lemmas and not plan.is_silver:
+            return train_lemmatizer(train, words.types(train.form), gold, start.lemmatizer)
+        return start.lemmatizer, np.full(train.word_count, -1, np.int32)
+
+    def tokenizer_stage() -> Tokenizer | None:
+        is_kept = plan.is_silver or plan.keeps_tokenizer
+        return start.tokenizer if is_kept else _tokenizer_stage(train, dev, start.tokenizer, run)
+
+    if isinstance(plan.parser, EncoderSettings):
+        with single_threaded_blas():
+            tokenizer, (lemmatizer, scripts) = tokenizer_stage(), lemmatizer_stage()
+            checked = select_sentences(dev, scorable) if scorable.any() else select_sentences(train, usable)
+            lessons, run = Lessons(train, usable, scripts), replace(run, threads=threads)
+            encoder = train_encoder(lessons, checked if usable.any() else dev, words, plan.parser, run, start.encoder)
+            encoder = _with_boundary_weights(encoder, words, tokenizer, dev)
+        return Stages(words, tokenizer, lemmatizer=lemmatizer, encoder=encoder)
+
+    settings = plan.parser
     trainer = TaggerTrainer(train, words, plan.tagger, run, start.tagger) if has_tags else None
 
     def parser_stage(tagger: "Future[Tagger | None]", folds: list[Future[Any]]) -> Parser | None:
@@ -55,28 +84,35 @@ def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run:
         tags, dev_tags = gold, tags_of(dev)
         if not plan.gold_tags and (final := tagger.result()):
             dev_tags = final(words.types(dev.form), dev.bounds)[1]
-            if trainer:
-                tags = TagTypes.chosen(trainer.tagset.tags, np.concatenate([fold.result() for fold in folds]))
-            else:
-                tags = final(words.types(train.form), train.bounds)[1]
+            choices = [fold.result() for fold in folds] or [
+                final.choose(words.types(piece.form), piece.bounds) for piece in split_document(train)
+            ]
+            tags = TagTypes.chosen(final.tagset.tags, np.concatenate(choices))
         trees = select_trees(train, tags, usable)
         checked = select_trees(dev, dev_tags, scorable) if scorable.any() else trees
-        return train_parser(trees, checked, words, plan.parser, run, start.parser)
-
-    def lemmatizer_stage() -> Any:
-        return (
-            train_lemmatizer(train, words.types(train.form), gold, start.lemmatizer) if has_lemmas else start.lemmatizer
-        )
+        return train_parser(trees, checked, words, settings, run, start.parser)
 
     # In this order a job waits only for those before it, and the long parser starts as early as it can.
     with single_threaded_blas(), _Jobs(threads) as jobs:
         tagger = jobs.add(partial(trainer.train, dev) if trainer else lambda: start.tagger)
-        jackknifed = trainer if usable.any() and not plan.gold_tags else None
+        jackknifed = trainer if usable.any() and not (plan.gold_tags or plan.is_silver) else None
         folds = [jobs.add(partial(jackknifed.jackknife, fold)) for fold in range(FOLDS)] if jackknifed else []
         parser = jobs.add(partial(parser_stage, tagger, folds))
-        tokenizer = jobs.add(partial(_tokenizer_stage, train, dev, start.tokenizer, run))
-        lemmatizer = jobs.add(lemmatizer_stage)
-    return Stages(words, tokenizer.result(), tagger.result(), lemmatizer.result(), parser.result())
+        others = jobs.add(tokenizer_stage), jobs.add(lemmatizer_stage)
+    return Stages(words, others[0].result(), tagger.result(), others[1].result()[0], parser.result())
+
+
+def _with_boundary_weights(encoder: Encoder, words: WordIndex, tokenizer: Tokenizer | None, dev: Document) -> Encoder:
+    """How far to trust the encoder with the boundaries that the tokeniser doubts, from dev's raw text."""
+    if tokenizer is None or not (sentences := gold_sentences(dev)):
+        return encoder
+    gold = GoldText.of(sentences)
+    document, odds = tokenizer.with_odds(Document(raw_text=gold.text.text, pending="text"))
+    if odds is None:
+        return encoder
+    starts = offsets_of(gold.text.data & 0xC0 != 0x80)[gold.starts[gold.opens_sentence]]
+    weights = boundaries.fit_weights(encoder, words, document, odds, np.isin(document.word_spans[:, 0], starts))
+    return replace(encoder, boundary_weights=weights) if len(weights) else encoder
 
 
 class _Jobs:

@@ -60,8 +60,8 @@ def inspect(
 def _describe_model(metadata: dict[str, Any]) -> dict[str, Any]:
     """The stages by name and the parser's labels, without the layout of their weights."""
     stages = metadata.get("stages", {})
-    names = [name for name in ("tokenizer", "tagger", "lemmatizer", "parser") if name in stages]
-    return metadata | {"stages": names, "labels": stages.get("parser", {}).get("labels", [])}
+    names = [name for name in ("tokenizer", "tagger", "lemmatizer", "parser", "encoder") if name in stages]
+    return metadata | {"stages": names, "labels": stages.get("parser", stages.get("encoder", {})).get("labels", [])}
 
 
 def _describe_vectors(vectors: Vectors) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from arcvec.native.threads import thread_count
 from arcvec.nn.training import Run
 from arcvec.syntax.annotation import Keep, column_names
 from arcvec.syntax.pipeline import Pipeline, load
-from arcvec.syntax.settings import PRESETS, ParserSettings, TaggerSettings
+from arcvec.syntax.settings import PRESETS, EncoderSettings, ParserSettings, TaggerSettings
 from arcvec.syntax.stages import Stages
 from arcvec.syntax.tags import TAG_COLUMNS
 from arcvec.syntax.training import Plan, train_stages
@@ -31,9 +31,10 @@ from arcvec.text.pieces import select_sentences
 from arcvec.vectors.loading import load_vectors
 from arcvec.vectors.vectors import Vectors
 
-_SHAPING = ("dim", "hidden", "activation", "tags", "features")
+_SHAPING = ("dim", "hidden", "activation", "tags", "features", "layers")
 _HELD_OUT_SHARE, _MOST_HELD_OUT, _HELD_OUT_RUNS = 0.1, 2000, 20
 _CONTINUING_RATE = 0.3
+_GIVEN_GOLD_TAGS = 0.8
 
 
 def train(
@@ -49,6 +50,7 @@ def train(
     patience: int | None = None,
     dim: int | None = None,
     hidden: int | None = None,
+    layers: int | None = None,
     activation: str | None = None,
     features: str | None = None,
     tags: Keep | None = None,
@@ -71,7 +73,7 @@ def train(
     With `output`, the model is saved there, and a checkpoint beside it lets `resume` go on after an interruption.
     """
     chosen = {"epochs": epochs, "patience": patience, "dim": dim, "hidden": hidden, "activation": activation}
-    chosen |= {"features": features, "transitions": transitions, "oracle": oracle, "beam": beam}
+    chosen |= {"features": features, "transitions": transitions, "oracle": oracle, "beam": beam, "layers": layers}
     options: dict[str, Any] = chosen | {"optimizer": optimizer, "learning_rate": learning_rate, "dropout": dropout}
     options["tags"] = None if tags is None else column_names(tags)
     options = {name: value for name, value in options.items() if value is not None}
@@ -103,7 +105,7 @@ def train(
             train_set, dev_set = (_with_guesses(document, initial, filled) for document in (train_set, dev_set))
 
         about: dict[str, Any] = {"settings": {"preset": preset, "gold_tags": gold_tags, "seed": seed}}
-        about["settings"] |= asdict(plan.parser) | {"tagger": asdict(plan.tagger)}
+        about["settings"] |= asdict(plan.parser) | ({} if preset == "accurate" else {"tagger": asdict(plan.tagger)})
         about["data"] = {"files": [Path(p).name for p in train_sources if isinstance(p, str | os.PathLike)]}
         about["data"] |= {"sentences": train_set.sentence_count, "words": train_set.word_count}
         start, inherited = _start(vectors, initial, plan.parser)
@@ -122,13 +124,20 @@ def _plan(preset: str | None, options: dict[str, Any], gold_tags: bool, initial:
     if initial and preset not in (None, saved.get("preset")):
         raise SettingError(f"init keeps the model's preset, which is {saved.get('preset')}")
     preset = preset or saved.get("preset", "fast")
-    require_choice("preset", preset, PRESETS)
-    parser, tagger = PRESETS[preset], TaggerSettings()
+    require_choice("preset", preset, [*PRESETS, "accurate"])
+    parser: ParserSettings | EncoderSettings = PRESETS.get(preset) or EncoderSettings()
+    tagger, known = TaggerSettings(), asdict(parser)
+    if foreign := options.keys() - known.keys():
+        raise SettingError(f"the {preset} preset has no setting {min(foreign)}")
     if initial:
-        kept = {name: saved[name] for name in (*_SHAPING, "transitions", "oracle", "beam") if name in saved}
+        kept = {
+            name: saved[name] for name in (*_SHAPING, "transitions", "oracle", "beam") if name in known.keys() & saved
+        }
         parser = replace(parser, **kept, learning_rate=parser.learning_rate * _CONTINUING_RATE)
         tagger = replace(tagger, learning_rate=tagger.learning_rate * _CONTINUING_RATE)
     parser = replace(parser, **options)
+    if isinstance(parser, EncoderSettings):
+        return preset, Plan(tagger, replace(parser, given_tags=_GIVEN_GOLD_TAGS) if gold_tags else parser, gold_tags)
     return preset, Plan(replace(tagger, epochs=min(tagger.epochs, parser.epochs)), parser, gold_tags)
 
 
@@ -167,9 +176,9 @@ def hold_out(treebank: Document) -> tuple[Document, Document]:
 def _columns_to_fill(treebank: Document, initial: Pipeline | None) -> list[str]:
     """The tag columns that the model has and a tagged treebank lacks. Left empty, they would be unlearnt."""
     empty = [column for column in TAG_COLUMNS if getattr(treebank, column).is_empty]
-    if initial is None or initial.stages.tagger is None or len(empty) == len(TAG_COLUMNS):
+    if initial is None or initial.stages.tagset is None or len(empty) == len(TAG_COLUMNS):
         return []
-    known = initial.stages.tagger.tagset.tags
+    known = initial.stages.tagset.tags
     return [column for column in empty if any(tag[TAG_COLUMNS.index(column)] for tag in known)]
 
 
@@ -179,7 +188,7 @@ def _with_guesses(treebank: Document, model: Pipeline, columns: list[str]) -> Do
 
 
 def _start(
-    vectors: PathLike | Vectors | None, initial: Pipeline | None, settings: ParserSettings
+    vectors: PathLike | Vectors | None, initial: Pipeline | None, settings: ParserSettings | EncoderSettings
 ) -> tuple[Stages, dict[str, Any]]:
     """What training starts from, and the metadata that comes with it."""
     if initial:
@@ -193,7 +202,7 @@ def _start(
         raise InputError.at(vectors, None, "these vectors are empty, or have values that are not numbers")
     described = {"method": loaded.metadata.get("method"), "words": len(loaded), "dim": loaded.dim}
     described["normalization"] = asdict(loaded.normalization) if loaded.normalization else None
-    start = Stages(WordIndex.empty(Pretrained.of(loaded, settings.adapt_vectors)))
+    start = Stages(WordIndex.empty(Pretrained.of(loaded, getattr(settings, "adapt_vectors", True))))
     return start, {"vectors": described, "credit": loaded.metadata.get("credit")}
 
 
@@ -249,8 +258,8 @@ def _dev_scores(pipeline: Pipeline, dev: Document, gold_tags: bool, guessed: lis
     shown = [
         name for name, column in zip(("UPOS", "XPOS", "UFeats"), TAG_COLUMNS, strict=True) if column not in guessed
     ]
-    shown *= bool(stages.tagger) and not gold_tags
-    shown += ["Lemmas"] * bool(stages.lemmatizer) + ["UAS", "LAS"] * bool(stages.parser)
+    shown *= bool(stages.tagset) and not gold_tags
+    shown += ["Lemmas"] * bool(stages.lemmatizer) + ["UAS", "LAS"] * bool(stages.label_strings)
     given = "gold words and tags" if gold_tags else "gold words"
     progress_display.note(f"dev, from {given}: {', '.join(f'{name} {scores[name]:.2f}' for name in shown)}")
     tokens = stages.tokenizer.dev_scores if stages.tokenizer else {}

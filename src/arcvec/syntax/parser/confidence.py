@@ -1,13 +1,16 @@
 """The probability that an arc is right: a logistic regression, fitted on dev, over the parser's own doubts."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from arcvec.native.arrays import Array, Bools, Floats, Ints
+from arcvec.native.arrays import Array, Floats, Ints
+from arcvec.nn.logistic import fit_logistic, probability
 from arcvec.syntax.parser.beam import ATTACHING, ON_STACK, Parses
+from arcvec.text.document import Document
 
 SIGNALS = 6
-_PENALTY = 1.0
-_NEWTON_STEPS = 12
+_LEAST_WORDS = 2000  # With fewer dev words, a continued model keeps its calibration.
 
 
 def _signals(parses: Parses, bounds: Ints) -> Array:
@@ -20,22 +23,17 @@ def _signals(parses: Parses, bounds: Ints) -> Array:
     return np.column_stack([np.ones(len(heads)), *np.log(np.array(doubts) + 1e-3), np.log1p(abs(head_rows - words))])
 
 
-def _probability(logits: Array) -> Array:
-    probability: Array = 0.5 + 0.5 * np.tanh(logits / 2)
-    return probability
-
-
 def confidences(weights: Floats, parses: Parses, bounds: Ints) -> Floats:
     """`weights` has one entry for each signal, then one for each label."""
     logits = (_signals(parses, bounds) * weights[:SIGNALS]).sum(axis=1) + weights[SIGNALS + parses.labels[0]]
-    return _probability(logits).astype(np.float32)
+    return probability(logits).astype(np.float32)
 
 
-def calibrate(parses: Parses, bounds: Ints, is_right: Bools, label_count: int) -> Floats:
-    inputs = np.column_stack([_signals(parses, bounds), np.eye(label_count)[parses.labels[0]]])
-    weights = np.zeros(inputs.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        predicted = _probability(inputs @ weights)
-        curvature = (inputs.T * (predicted * (1 - predicted))) @ inputs + _PENALTY * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, inputs.T @ (predicted - is_right) + _PENALTY * weights)
-    return weights.astype(np.float32)
+def calibrated(parse: Callable[[], Parses], dev: Document, labels: list[str], earlier: Floats | None) -> Floats:
+    """The weights for `confidences`; `earlier` are those of a model that had the first of the labels."""
+    if earlier is not None and dev.word_count < _LEAST_WORDS:
+        return np.pad(earlier, (0, SIGNALS + len(labels) - len(earlier)))
+    parses, gold_labels = parse(), dev.deprel.encode({label: i for i, label in enumerate(labels)})
+    is_right = (parses.heads[0] == dev.head) & (parses.labels[0] == gold_labels)
+    inputs = np.column_stack([_signals(parses, dev.bounds), np.eye(len(labels))[parses.labels[0]]])
+    return fit_logistic(inputs, is_right)

@@ -1,6 +1,7 @@
 """Training the parser."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ from arcvec.native.arrays import Bools, Ints, ranges
 from arcvec.native.random import new_state
 from arcvec.nn.backprop import Batch, Dropout
 from arcvec.nn.network import Group, Items, Network, Shape
-from arcvec.nn.training import Run, Schedule, fit, split_into_batches
-from arcvec.syntax.parser.confidence import calibrate
+from arcvec.nn.tasks import Task, split_into_batches
+from arcvec.nn.training import Run, Schedule, fit
+from arcvec.syntax.parser.confidence import calibrated
 from arcvec.syntax.parser.examples import Examples, Gold, explore, follow_static
 from arcvec.syntax.parser.features import COUNT_ITEMS, new_extractor
 from arcvec.syntax.parser.model import Parser, Scheme
@@ -26,7 +28,6 @@ _WORDS_PER_ROUND = 25_000  # Examples are made, with the weights of the moment, 
 _STATIC_EPOCHS = 2  # Before them the model's own mistakes teach nothing.
 _SEARCH_SHARE = 1 / 8
 _LONGEST_EXPLORED = 120  # Both exploring oracles take more than linear time.
-_LEAST_CALIBRATED = 2000  # With fewer dev words, a continued model keeps its calibration.
 _NO_CALIBRATION = np.zeros(0, np.float32)
 
 
@@ -43,7 +44,6 @@ def train_parser(
     task = _Task(train, words, settings, initial)
     scheme, bounds = task.scheme, dev.document.bounds
     dev_words = words.types(dev.document.form)
-    gold_labels = dev.document.deprel.encode({label: i for i, label in enumerate(scheme.labels)})
     # LAS ignores subtypes, as the official scorer does.
     kinds = [label.partition(":")[0] for label in scheme.labels]
     kind_of = np.array([*map(kinds.index, kinds)])
@@ -65,12 +65,9 @@ def train_parser(
         settings.epochs, settings.learning_rate, settings.optimizer, settings.weight_decay, settings.patience, frozen
     )
     network = fit("parser", network, task, schedule, run, evaluate)
-    if initial and len(gold_labels) < _LEAST_CALIBRATED:
-        new_labels = len(scheme.labels) - len(initial.scheme.labels)
-        return Parser(scheme, network, settings.beam, np.pad(initial.calibration, (0, new_labels)))
-    parses = Parser(scheme, network, 1, _NO_CALIBRATION, 0).search(dev_words, dev.tags, bounds, settings.beam)
-    is_right = (parses.heads[0] == dev.document.head) & (parses.labels[0] == gold_labels)
-    return Parser(scheme, network, settings.beam, calibrate(parses, bounds, is_right, len(scheme.labels)))
+    search = partial(Parser(scheme, network, 1, _NO_CALIBRATION, 0).search, dev_words, dev.tags, bounds, settings.beam)
+    calibration = calibrated(search, dev.document, scheme.labels, initial.calibration if initial else None)
+    return Parser(scheme, network, settings.beam, calibration)
 
 
 def _starting_network(
@@ -95,8 +92,7 @@ def _starting_network(
     if initial:
         places = {tuple(pair): i for i, pair in enumerate(scheme.classes.tolist())}
         moved = np.array([places[tuple(pair)] for pair in initial.scheme.classes.tolist()], np.int32)
-        rows = [np.arange(group.rows, dtype=np.int32) for group in initial.network.shape.groups]
-        network.inherit(initial.network, rows, moved, moved)
+        network.inherit(initial.network, {"output": moved, "output_bias": moved})
     return network, ("projection0",) * as_they_are
 
 
@@ -111,7 +107,7 @@ def number_classes(steps: Ints, labels: list[str], known: Ints | None) -> tuple[
     return np.array(classes, np.int32), np.array([*map(classes.index, used)], np.int32)[which]
 
 
-class _Task:
+class _Task(Task):
     def __init__(self, train: Trees, index: WordIndex, settings: ParserSettings, initial: Parser | None) -> None:
         document, old = train.document, initial.scheme if initial else None
         labels = list(dict.fromkeys([*(old.labels if old else []), *sorted(document.deprel.compact().strings)]))

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from arcvec.formats.container import Container, string_tensors
-from arcvec.native.arrays import Array, Bytes, Longs
+from arcvec.native.arrays import Array, Bytes, Floats, Ints, Longs, ranges
 from arcvec.syntax.tokenizer import sentences, tokens
 from arcvec.syntax.tokenizer.gate import ASK, PRIORS, STATE_COUNT, YES
+from arcvec.syntax.tokenizer.linear import CERTAIN, WEIGHT_UNIT
 from arcvec.syntax.tokenizer.multiword import Rule, RuleSet
 from arcvec.syntax.tokenizer.sentences import TokenPlaces
 from arcvec.syntax.tokenizer.sequence import PADDING, Characters
@@ -42,8 +43,12 @@ class Tokenizer:
 
     def __call__(self, piece: Document, *, lexicon: TokenLexicon | None = None) -> Document:
         """The pending piece with words, sentences, spans and MISC."""
+        return self.with_odds(piece, lexicon)[0]
+
+    def with_odds(self, piece: Document, lexicon: TokenLexicon | None = None) -> tuple[Document, Floats | None]:
+        """For running text, also the log-odds that each word starts a sentence."""
         if not piece.pending:
-            return piece
+            return piece, None
         text = NormalText.of(piece.text)
         characters = Characters.of(text.data, 1 if piece.pending == "lines" else 2)
         starts, ends, marks = self._find_tokens(piece, text, characters)
@@ -54,14 +59,19 @@ class Tokenizer:
         spaced = np.count_nonzero(characters.kind == SPACE) > 2 * PADDING + np.count_nonzero(starts[1:] > ends[:-1])
         found = Tokens.at(text, spans.starts, spans.ends, may_hold_spaces=bool(spaced))
         if not len(starts):
-            return assemble(piece, text, found, spans.marks)
+            return assemble(piece, text, found, spans.marks), None
         places = TokenPlaces.of(characters, starts, ends, self.words)
-        if piece.pending == "text":
-            self._mark_sentences(places, spans.marks)
+        scores = self._mark_sentences(places, spans.marks) if piece.pending == "text" else None
         expansions = self._expand(places, found.form)
-        return assemble(
-            piece, text, found, spans.marks, overrides.expand(found, expansions) if overrides else expansions
-        )
+        expansions = overrides.expand(found, expansions) if overrides else expansions
+        document = assemble(piece, text, found, spans.marks, expansions)
+        if scores is None:
+            return document, None
+        first, last = document.multiword.first, document.multiword.last
+        opens_token, odds = np.ones(document.word_count, np.bool_), np.full(document.word_count, -np.inf, np.float32)
+        opens_token[ranges(first + 1, last - first)] = False
+        odds[opens_token] = scores * WEIGHT_UNIT
+        return document, odds
 
     def _find_tokens(self, piece: Document, text: NormalText, characters: Characters) -> tuple[Longs, Longs, Bytes]:
         contexts = tokens.contexts_of(text, characters)
@@ -85,7 +95,7 @@ class Tokenizer:
         joins = joins[marks[joins] == 0]
         return np.delete(starts, joins), np.delete(ends, joins - 1), np.delete(marks, joins)
 
-    def _mark_sentences(self, places: TokenPlaces, marks: Bytes) -> None:
+    def _mark_sentences(self, places: TokenPlaces, marks: Bytes) -> Ints:
         contexts = sentences.contexts_of(places)
         states, forced = self.sentence_gate[contexts], marks > 0
         asked = np.flatnonzero((states >= ASK) & ~forced)
@@ -93,6 +103,7 @@ class Tokenizer:
         scores[asked] += sentences.sentence_features(places, contexts, forced, asked).scores(self.sentence_weights)
         marks[(scores > 0) & ~forced] = SENTENCE
         bound_sentences(marks, lambda: scores + (contexts & 1))
+        return np.where(forced | ((marks > 0) & (scores <= 0)), CERTAIN, scores)
 
     def _expand(self, places: TokenPlaces, form: Column) -> Expansions | None:
         if not self.rules.rules:

@@ -1,0 +1,1 @@
+"""The `accurate` preset: one BiLSTM under tags, lemmas, sentence boundaries and a graph-based parser."""
