@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any
 from arcvec.errors import ArcvecError, ArcvecWarning
 
 if TYPE_CHECKING:
+    from arcvec.formats.downloads import download
     from arcvec.formats.reading import read
+    from arcvec.server.serving import serve
     from arcvec.syntax.pipeline import Pipeline, load
     from arcvec.text.document import Document
     from arcvec.text.views import Sentence, Word
     from arcvec.vectors.loading import load_vectors
     from arcvec.vectors.vectors import Vectors
+    from arcvec.workflows.build import build
     from arcvec.workflows.compare import compare
     from arcvec.workflows.convert import convert
     from arcvec.workflows.embed import embed
@@ -30,8 +33,10 @@ __all__ = [
     "Sentence",
     "Vectors",
     "Word",
+    "build",
     "compare",
     "convert",
+    "download",
     "embed",
     "evaluate",
     "inspect",
@@ -40,17 +45,20 @@ __all__ = [
     "parse",
     "read",
     "score",
+    "serve",
     "train",
 ]
 
 # Imported on first use, so that `import arcvec` loads neither NumPy nor Numba.
-_JOBS = ("compare", "convert", "embed", "evaluate", "inspect", "parse", "score", "train")
+_JOBS = ("build", "compare", "convert", "embed", "evaluate", "inspect", "parse", "score", "train")
 _HOMES = {
     "Document": "text.document",
     "Pipeline": "syntax.pipeline",
     "Sentence": "text.views",
     "Vectors": "vectors.vectors",
     "Word": "text.views",
+    "download": "formats.downloads",
+    "serve": "server.serving",
     "load": "syntax.pipeline",
     "load_vectors": "vectors.loading",
     "read": "formats.reading",

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from numbers import Integral, Real
 
 MAX_DIM = 4096
 MAX_LAYERS = 8
@@ -44,6 +45,14 @@ class FileError(ArcvecError, OSError):
 class MissingFileError(FileError, FileNotFoundError):
     """A path does not exist."""
 
+    path = ""
+
+    @classmethod
+    def at(cls, path: object, cause: str = "no such file or folder") -> "MissingFileError":
+        error = cls(f"{path if len(str(path)) < 300 else str(path)[:300] + '...'}: {cause}")
+        error.path = str(path)
+        return error
+
 
 class ArcvecWarning(UserWarning):
     """The job goes on, but the user should know."""
@@ -58,7 +67,15 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise SettingError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
-def require_range(name: str, value: float, low: float, high: float = float("inf")) -> None:
-    if not low <= value <= high:
+def require_range(name: str, value: object, low: float, high: float = float("inf")) -> None:
+    if not isinstance(value, Real):
+        raise ArgumentTypeError(f"{name} must be a number, not {value!r}")
+    if not low <= float(value) <= high:
         bounds = f"at least {low}" if high == float("inf") else f"between {low} and {high}"
         raise SettingError(f"{name} must be {bounds}, not {value}")
+
+
+def require_count(name: str, value: object, low: int, high: float = float("inf")) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise ArgumentTypeError(f"{name} must be an integer, not {value!r}")
+    require_range(name, int(value), low, high)

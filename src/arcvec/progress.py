@@ -45,6 +45,11 @@ def cancellable(cancelled: threading.Event, *, quiet: bool = False) -> Iterator[
         _job.cancelled, _job.quiet = None, False
 
 
+def check_cancelled() -> None:
+    if (cancelled := getattr(_job, "cancelled", None)) is not None and cancelled.is_set():
+        raise CancelledError
+
+
 def note(line: str) -> None:
     """A status line that is worth keeping in a log, so it is shown off a terminal too."""
     if getattr(_job, "quiet", False):

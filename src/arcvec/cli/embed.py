@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from arcvec.cli.options import Encoding, OnError, Resume, Seed, Threads
+from arcvec.cli.options import Encoding, IdField, OnError, Resume, Scheduler, Seed, TextField, Threads
 
 
 def _setting(text: str, default: str | bool = False, *names: str, metavar: str | None = None) -> Any:
@@ -72,6 +72,9 @@ def embed(
     input_format: Annotated[
         str, typer.Option(metavar="FORMAT", help="auto, text, lines, tokens, conllu, jsonl or pairs (word2vecf).")
     ] = "auto",
+    text_field: TextField = "text",
+    id_field: IdField = "id",
+    scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
     on_error: OnError = "stop",
 ) -> None:

@@ -11,11 +11,13 @@ import typer
 
 import arcvec
 from arcvec import progress
-from arcvec.cli import embed, files, queries, scoring, studies, syntax
+from arcvec.cli import building, embed, files, queries, scoring, serving, studies, syntax
 from arcvec.errors import ArcvecError, SettingError
+from arcvec.formats.skipping import SkipWarning
+from arcvec.report.terminal import printable
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _module in (syntax, scoring, embed, queries, files, studies):
+for _module in (syntax, scoring, embed, queries, files, studies, building, serving):
     for _command in _module.COMMANDS:
         app.command()(_command)
 
@@ -40,8 +42,14 @@ def _root(
     """
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    progress.note(f"arcvec: warning: {message}")
+class _Warnings:
+    """Shows each on one line, and counts those about skipped input."""
+
+    skipped = 0
+
+    def __call__(self, message: Warning | str, *_: object, **__: object) -> None:
+        self.skipped += isinstance(message, SkipWarning)
+        progress.note(f"arcvec: warning: {printable(str(message))}")
 
 
 def _fail(message: object, status: int) -> None:
@@ -54,12 +62,15 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Leave by an exception, so that temporary files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    warnings.showwarning = _show_warning
+    warnings.showwarning = shown = _Warnings()
+    warnings.simplefilter("always", SkipWarning)
     try:
         with progress.showing(True):
             try:
                 app(prog_name="arcvec")
             finally:
+                if shown.skipped:
+                    progress.note(f"arcvec: skipped {shown.skipped:,} in all, as listed above.")
                 sys.stdout.flush()
     except ArcvecError as error:
         _fail(error, 2 if isinstance(error, SettingError) else 1)

@@ -12,6 +12,11 @@ Encoding = Annotated[str, typer.Option(help="Encoding of the input. A byte-order
 OnError = Annotated[str, typer.Option(metavar="stop|skip", help="What to do about a broken sentence or document.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use.", show_default="the available cores")]
 InputFormat = Annotated[str, typer.Option(metavar="FORMAT", help="auto, text, lines, tokens, conllu or jsonl.")]
+TextField = Annotated[str, typer.Option(metavar="KEY", help="Where a JSON line has its text.")]
+IdField = Annotated[str, typer.Option(metavar="KEY", help="Where a JSON line has its id.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Dask cluster; local starts one here.")
+]
 
 
 def print_json(result: Any) -> None:

@@ -7,7 +7,7 @@ import typer
 
 import arcvec
 from arcvec import progress
-from arcvec.cli.options import Encoding, Json, Threads, print_json
+from arcvec.cli.options import Encoding, Json, Scheduler, Threads, print_json
 from arcvec.cli.tables import print_table
 from arcvec.report.study_tables import tables_of
 from arcvec.report.terminal import printable
@@ -23,6 +23,7 @@ def compare(
         str | None, typer.Option(metavar="DIR", help="Where the study's paths start.", show_default="as it says")
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Accepted, but a study always resumes.")] = False,
+    scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
     json: Json = False,
@@ -35,7 +36,9 @@ def compare(
     Example:
       arcvec compare studies/rsv.toml -o rsv-results
     """
-    results = arcvec.compare(study, output, only=only, root=root, encoding=encoding, threads=threads)
+    results = arcvec.compare(
+        study, output, only=only, root=root, scheduler=scheduler, encoding=encoding, threads=threads
+    )
     if json:
         print_json(results)
     for experiment in [] if json else results["experiments"]:

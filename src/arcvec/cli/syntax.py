@@ -5,17 +5,19 @@ from typing import Annotated
 import typer
 
 import arcvec
-from arcvec.cli.options import Encoding, InputFormat, OnError, Resume, Seed, Threads
+from arcvec.cli.options import Encoding, IdField, InputFormat, OnError, Resume, Scheduler, Seed, TextField, Threads
 
 Count = int | None
 
 
 def parse(
     paths: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files or folders; standard input if none.")
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files, folders or URLs; standard input if none.")
     ] = None,
     model: Annotated[str, typer.Option("--model", "-m", help="A model file or a bundled name.")] = "en",
-    output: Annotated[str, typer.Option("--output", "-o", help="Where to write; .gz, .bz2 and .xz compress.")] = "-",
+    output: Annotated[
+        str, typer.Option("--output", "-o", help="A file (.gz, .bz2 and .xz compress), or folder/ for shards.")
+    ] = "-",
     input_format: InputFormat = "auto",
     output_format: Annotated[
         str | None,
@@ -28,6 +30,11 @@ def parse(
     confidence: Annotated[bool, typer.Option("--confidence", help="Give each arc's chance of being right.")] = False,
     n_best: Annotated[Count, typer.Option(help="Write each sentence with up to this many parses.")] = None,
     lexicon: Annotated[str | None, typer.Option(metavar="FILE", help="Your own tokens, lemmas and tags.")] = None,
+    text_field: TextField = "text",
+    id_field: IdField = "id",
+    shard_words: Annotated[int, typer.Option(help="About how many words go in a shard.")] = 300_000,
+    compression: Annotated[str | None, typer.Option(metavar="gz|bz2|xz", help="Of the shards in a folder.")] = None,
+    scheduler: Scheduler = None,
     encoding: Encoding = "utf-8",
     on_error: OnError = "stop",
     threads: Threads = None,
@@ -38,12 +45,13 @@ def parse(
     Examples:
       echo "I like rain." | arcvec parse --output-format tree
       arcvec parse news/ -o news.conllu.gz
+      arcvec parse s3://crawl/ -o trees/ --scheduler tcp://host:8786
     """
     arcvec.parse(**{**locals(), "paths": paths or "-"})
 
 
 def train(
-    treebank: Annotated[list[str], typer.Argument(metavar="TRAIN...", help="CoNLL-U files, or treebank folders.")],
+    treebank: Annotated[list[str], typer.Argument(metavar="TRAIN...", help="CoNLL-U files, folders or UD names.")],
     output: Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="The .arcvec file to write.")],
     dev: Annotated[str | None, typer.Option(help="Trees to tune on.", show_default="the folder's, or held out")] = None,
     preset: Annotated[

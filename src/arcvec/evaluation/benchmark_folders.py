@@ -9,7 +9,9 @@ from arcvec.errors import InputError, warn
 from arcvec.evaluation.benchmark_files import UnknownBenchmarkError, read_benchmark
 from arcvec.evaluation.benchmarks import Benchmark, SimilarOrRelated, WordPairs
 from arcvec.evaluation.tagged_files import read_probe
-from arcvec.formats.sources import PathLike, Paths, input_files
+from arcvec.formats.downloads import benchmark_path
+from arcvec.formats.locations import PathLike, local_path, location
+from arcvec.formats.sources import Paths, input_files
 
 _SIMILARITY = re.compile("(?i)(?<![a-z])sim(ilarity)?(?![a-z])")
 _RELATEDNESS = re.compile("(?i)(?<![a-z])rel(atedness)?(?![a-z])")
@@ -22,9 +24,10 @@ def read_benchmarks(paths: Paths, encoding: str = "utf-8") -> list[Benchmark]:
 
 
 def _read_path(path: PathLike, encoding: str) -> list[Benchmark]:
-    files, is_folder = input_files(path), Path(path).is_dir()
-    if not is_folder:
-        return [read_benchmark(files[0], encoding)]
+    path = benchmark_path(path)
+    if not location(path).is_dir():
+        return [read_benchmark(input_files(path)[0], encoding)]
+    files = [local_path(file, "a benchmark in a folder") for file in input_files(path)]
     found: list[Benchmark] = []
     for folder in dict.fromkeys(file.parent for file in files):
         inside = [file for file in files if file.parent == folder]

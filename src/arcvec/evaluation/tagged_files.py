@@ -10,6 +10,7 @@ import numpy as np
 
 from arcvec.errors import InputError
 from arcvec.evaluation.benchmarks import Probe, Tagged
+from arcvec.formats.locations import PathLike
 from arcvec.formats.sources import read_lines
 from arcvec.text.strings import Column
 
@@ -49,7 +50,7 @@ def _values(column: Column) -> list[str]:
     return [value or "_" for value in column.tolist()]
 
 
-def _read_chunks(files: Sequence[Path], encoding: str) -> Tagged:
+def _read_chunks(files: Sequence[PathLike], encoding: str) -> Tagged:
     tagged = Tagged([], [], [])
     for file in files:
         length, before = 0, len(tagged.words)

@@ -1,9 +1,6 @@
 """Writing CoNLL-U, piece by piece."""
 
-import hashlib
-import mmap
 import re
-import struct
 import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate
@@ -11,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from arcvec.errors import InputError
+from arcvec.formats.sentence_numbers import SentenceNumbers
 from arcvec.native.arrays import Array, Longs
 from arcvec.text.document import Document
 from arcvec.text.joining import Field, grouped, join_rows, scattered
@@ -22,38 +20,14 @@ from arcvec.text.surface import paragraph_starts, surface_of, with_token_misc
 _CONFIDENCES = Strings.of(f"Confidence={percent / 100:.2f}" for percent in range(101))
 _BLANK_LINE = Strings.of(["\n"])
 _NEWPAR = Strings.of(["# newpar\n"])
-_FILTER_BITS = 1 << 27
 _BATCH_WORDS = 4000
-
-
-class SentenceNumbers:
-    """Numbers that make sentence ids unique within one output, in constant memory.
-
-    Each document counts from 1, unless its id may have been used before: then it goes on from the output's total.
-    """
-
-    def __init__(self) -> None:
-        self._total = 0
-        self._last = 0
-        self._seen = mmap.mmap(-1, _FILTER_BITS // 8)  # A Bloom filter; untouched pages cost nothing.
-
-    def take(self, piece: Document) -> Longs:
-        if not piece.continues:
-            digest = hashlib.blake2s(piece.sentence_prefix.encode(errors="replace"), digest_size=12).digest()
-            places = [divmod(number % _FILTER_BITS, 8) for number in struct.unpack("<3I", digest)]
-            self._last = self._total if all(self._seen[byte] >> bit & 1 for byte, bit in places) else 0
-            for byte, bit in places:
-                self._seen[byte] |= 1 << bit
-        self._total += piece.sentence_count
-        self._last += piece.sentence_count
-        return np.arange(self._last - piece.sentence_count + 1, self._last + 1)
 
 
 class ConlluWriter:
     """Give `format` the pieces in order, write what it returns, and then what `finish` returns."""
 
-    def __init__(self) -> None:
-        self._numbers = SentenceNumbers()
+    def __init__(self, numbers: SentenceNumbers | None = None) -> None:
+        self._numbers = numbers or SentenceNumbers()
         self._waiting: list[tuple[Document, Longs]] = []
         self._waiting_words = 0
         self._written = 0
@@ -72,8 +46,8 @@ class ConlluWriter:
             out += self._flush(None)
         return out
 
-    def finish(self) -> bytes:
-        return self._flush(None) if self._waiting else b""
+    def finish(self, *, before_new_document: bool = False) -> bytes:
+        return self._flush(Document() if before_new_document else None) if self._waiting else b""
 
     def _flush(self, following: Document | None) -> bytes:
         pieces, numbers = zip(*self._waiting, strict=True)

@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import struct
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from arcvec.errors import ArcvecError, FileError, InputError, MissingFileError, SettingError
+from arcvec.formats.locations import Location, Remote, location, remote_failures
 from arcvec.formats.output import replacing
 from arcvec.native.arrays import Array, Floats
 from arcvec.text.strings import Strings
@@ -27,24 +30,27 @@ _DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "U64": "<u8",
 _DTYPES |= {"I16": "<i2", "U16": "<u2", "I8": "i1", "U8": "u1", "BOOL": "?"}
 
 
-def locate(name: str | os.PathLike[str]) -> Path:
+def bundled_file(name: str) -> Path | None:
+    file = _BUNDLED / f"{_ALIASES.get(name, name)}.arcvec"
+    return file if len(name) < 50 and name.replace("-", "").isalnum() and file.is_file() else None
+
+
+def locate(name: str | os.PathLike[str]) -> Location:
     """The file behind a bundled name or a path. The name wins, so `./en` is the path."""
-    if isinstance(name, str) and name.replace("-", "").isalnum():
-        bundled = _BUNDLED / f"{_ALIASES.get(name, name)}.arcvec"
-        if bundled.is_file():
-            return bundled
-    path = Path(name)
+    if isinstance(name, str) and (bundled := bundled_file(name)):
+        return bundled
+    path = location(name)
     if not path.exists():
         names = ", ".join(sorted([*_ALIASES, *(file.stem for file in _BUNDLED.glob("*.arcvec"))]))
-        raise MissingFileError(f"{name}: no such file, and not a bundled name ({names})")
+        raise MissingFileError.at(path, f"no such file, and not a bundled name ({names})")
     return path
 
 
-def is_container(path: Path) -> bool:
+def is_container(path: Location) -> bool:
     """Whether the file starts as safetensors does: a small header length, then JSON."""
     if not path.is_file():
         return False
-    with path.open("rb") as file:
+    with remote_failures(path) if isinstance(path, Remote) else nullcontext(), path.open("rb") as file:
         return file.read(9)[4:] == b"\0\0\0\0{"
 
 
@@ -139,15 +145,16 @@ class Container:
         return Strings(data, offsets)
 
 
-def read_container(path: Path, kind: str | None = None) -> Container:
+def read_container(path: Location, kind: str | None = None) -> Container:
     """Open a file, which must hold `kind` ("model", "vectors", ...) if that is given."""
     try:
         if not is_container(path):
             raise InputError.at(path, None, "not an .arcvec file")
-        with safe_open(path, "numpy") as checked:  # It checks that the offsets, shapes and file size agree.
-            metadata = json.loads(checked.metadata()["arcvec"])
-        version, found = int(metadata["format_version"]), str(metadata["kind"])
-        tensors = _map_tensors(path) if version <= FORMAT_VERSION else {}
+        with _on_disk(path) as file:
+            with safe_open(file, "numpy") as checked:  # It checks that the offsets, shapes and file size agree.
+                metadata = json.loads(checked.metadata()["arcvec"])
+            version, found = int(metadata["format_version"]), str(metadata["kind"])
+            tensors = _map_tensors(file) if version <= FORMAT_VERSION else {}
     except ArcvecError:
         raise
     except OSError as error:
@@ -160,6 +167,18 @@ def read_container(path: Path, kind: str | None = None) -> Container:
     if kind not in (None, found):
         raise InputError.at(path, None, f"this file's kind is '{found}', but '{kind}' is needed here")
     return Container(str(path), metadata, tensors)
+
+
+@contextmanager
+def _on_disk(path: Location) -> Iterator[Path]:
+    """A URL is copied to a temporary file, which its mapping outlives."""
+    if isinstance(path, Path):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with remote_failures(path), path.open("rb") as source, (copy := Path(folder, "copy")).open("wb") as target:
+            shutil.copyfileobj(source, target)
+        yield copy
 
 
 def _map_tensors(path: Path) -> dict[str, Array]:

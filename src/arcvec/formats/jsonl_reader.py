@@ -10,7 +10,8 @@ import numpy as np
 
 from arcvec.errors import InputError
 from arcvec.formats.conllu_reader import conllu_pieces
-from arcvec.formats.sources import SKIPPED_LINE, report, split_lines, unix_newlines
+from arcvec.formats.skipping import report
+from arcvec.formats.sources import SKIPPED_LINE, split_lines, unix_newlines
 from arcvec.text.document import Document
 from arcvec.text.pieces import concatenate
 
@@ -18,13 +19,17 @@ _FIELDS = ("lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def jsonl_documents(chunks: Iterable[str], template: Document, on_error: str = "stop") -> Iterator[Document]:
-    """A line without an id is named after the file and the line's number."""
+def jsonl_documents(
+    chunks: Iterable[str], template: Document, on_error: str = "stop", fields: tuple[str, str] = ("text", "id")
+) -> Iterator[Document]:
+    """`fields` name the text and the id. A line without an id is named after the file and the line's number."""
     for number, line in enumerate(split_lines(unix_newlines(chunks)), 1):
         if not line.strip() or line == SKIPPED_LINE:
             continue
         try:
-            doc = _document(_record(line), replace(template, id=template.id and f"{template.id}:{number}"), number)
+            doc = _document(
+                _record(line, *fields), replace(template, id=template.id and f"{template.id}:{number}"), number
+            )
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
             cause = (
                 str(error)
@@ -36,7 +41,7 @@ def jsonl_documents(chunks: Iterable[str], template: Document, on_error: str = "
             yield doc
 
 
-def _record(line: str) -> dict[str, Any]:
+def _record(line: str, text_field: str, id_field: str) -> dict[str, Any]:
     try:
         record = json.loads(line.lstrip("\ufeff"))
         if _SURROGATE_ESCAPE.search(line):
@@ -51,11 +56,21 @@ def _record(line: str) -> dict[str, Any]:
         )
         advice = "each document must be on one line; for plain text, use --input-format text"
         raise InputError(f"not valid JSON ({detail}); {advice}") from None
-    if not isinstance(record, dict) or not (isinstance(record.get("text"), str) or _has_words(record)):
-        raise InputError('expected an object with a "text" string, such as {"id": "a", "text": "I like rain."}')
-    if not isinstance(record.get("id"), str | int | float | None):
-        raise InputError('"id" must be a string or a number')
-    return record
+    text, name = (_value(record, field) for field in (text_field, id_field))
+    if not isinstance(text, str) and not (text_field == "text" and isinstance(record, dict) and _has_words(record)):
+        keys = f"; it has {', '.join(map(repr, record))[:200]}" if isinstance(record, dict) and record else ""
+        raise InputError(f'expected an object with a "{text_field}" string, or name another with --text-field{keys}')
+    if not isinstance(name, str | int | float | None):
+        raise InputError(f'"{id_field}" must be a string or a number')
+    return {"text": text, "id": name, "sentences": record.get("sentences") if text_field == "text" else None}
+
+
+def _value(record: Any, field: str) -> Any:
+    """A name with dots, such as `meta.url`, may lead into inner objects."""
+    if not isinstance(record, dict):
+        return None
+    outer, dot, inner = field.partition(".")
+    return record.get(field) if field in record or not dot else _value(record.get(outer), inner)
 
 
 def _has_words(record: Mapping[str, Any]) -> bool:

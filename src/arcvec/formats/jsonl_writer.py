@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from arcvec.formats.conllu_reader import split_at_newdoc
-from arcvec.formats.conllu_writer import SentenceNumbers, require_words, sentence_texts, word_ids
+from arcvec.formats.conllu_writer import require_words, sentence_texts, word_ids
+from arcvec.formats.sentence_numbers import SentenceNumbers
 from arcvec.text.document import Document
 from arcvec.text.joining import Field, grouped, join_rows
 from arcvec.text.misc import attributes, map_values, space_after
@@ -24,8 +25,10 @@ class JsonlWriter:
     A document's text comes after its sentences, and is all that is held back.
     """
 
-    def __init__(self) -> None:
-        self._numbers = SentenceNumbers()
+    def __init__(self, numbers: SentenceNumbers | None = None, *, whole: bool = False) -> None:
+        """With `whole`, a `newdoc` comment starts no new line."""
+        self._whole = whole
+        self._numbers = numbers or SentenceNumbers()
         self._text: list[bytes] | None = None  # Of the open document
         self._length = 0
         self._last_misc: str | None = None
@@ -33,7 +36,7 @@ class JsonlWriter:
 
     def format(self, piece: Document) -> bytes:
         require_words(piece)
-        return b"".join(map(self._format_part, split_at_newdoc(piece)))
+        return b"".join(map(self._format_part, [piece] if self._whole else split_at_newdoc(piece)))
 
     def finish(self) -> bytes:
         text, self._text = self._text, None

@@ -2,41 +2,63 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import secrets
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from arcvec.errors import ArcvecError, FileError, SettingError
+from arcvec.formats.locations import Location, PathLike, Remote, location
 
-PathLike = str | os.PathLike[str]
+COMPRESSIONS = ("gz", "bz2", "xz")
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before the long work, an output that cannot be written or that is one of the input files."""
-    path = Path(output)
+    path = location(output)
     if output == "-" or _is_stream(path):
         return
-    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
-        raise SettingError(f"{output}: the output is also an input; choose another name")
+    if path.exists() and any(_are_one(path, location(other)) for other in inputs):
+        raise SettingError(f"{path}: the output is also an input; choose another name")
+    if isinstance(path, Remote):
+        with replacing(probe := path.parent / f".{secrets.token_hex(4)}.partial"):
+            pass
+        probe.unlink()
+        return
     with _naming_failures(output):
+        if os.fspath(output).endswith(("/", os.sep)):
+            raise IsADirectoryError("it must be a file, not a folder")
         _create_beside(path.resolve()).unlink()
+
+
+def _are_one(path: Location, other: Location) -> bool:
+    if isinstance(path, Remote) or isinstance(other, Remote):
+        return path == other
+    if other == Path("-"):  # As in `arcvec parse -o text < text`
+        with suppress(OSError, ValueError, AttributeError):
+            return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+    return other.exists() and path.samefile(other)
 
 
 @contextmanager
 def replacing(output: PathLike) -> Iterator[Path]:
     """Yield an empty temporary file that takes the place of `output`, synced, if the block succeeds."""
-    path = Path(output).resolve()
+    path = location(output).resolve()
     if _is_stream(path):
         raise FileError(f"{output}: cannot write it: this format needs a regular file")
-    with _naming_failures(output):
-        temporary = _create_beside(path)
+    with _naming_failures(path if isinstance(path, Remote) else output):
+        temporary = _create_beside(Path(tempfile.gettempdir(), "arcvec-upload") if isinstance(path, Remote) else path)
         try:
             yield temporary
+            if isinstance(path, Remote):
+                path.upload(temporary)
+                return
             with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
             temporary.replace(path)
@@ -45,20 +67,33 @@ def replacing(output: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def open_output(output: PathLike) -> Iterator[BinaryIO]:
+def open_output(output: PathLike, *, compress: bool = True) -> Iterator[BinaryIO]:
     """A safely written stream, compressed as the extension says. `-` is standard output."""
-    path = Path(output)
+    path = location(output)
     if output == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
     with (
-        _naming_failures(output),
-        nullcontext(path) if _is_stream(path) else replacing(output) as target,
+        _naming_failures(path),
+        nullcontext(Path(path)) if _is_stream(path) else replacing(output) as target,
         target.open("wb") as file,
-        _compressing(file, path.suffix.lower()) as stream,
+        _compressing(file, compression_of(path) if compress else "") as stream,
     ):
         yield cast(BinaryIO, stream)
+
+
+def compression_of(output: PathLike) -> str:
+    """The suffix of the compressor that the name asks for, or nothing."""
+    suffix = location(output).suffix.lower()
+    return suffix if suffix[1:] in COMPRESSIONS else ""
+
+
+def compressed(parts: Iterable[bytes], suffix: str) -> bytes:
+    file = io.BytesIO()
+    with _compressing(file, suffix) as stream:
+        cast(BinaryIO, stream).writelines(parts)
+    return file.getvalue()
 
 
 def _compressing(file: BinaryIO, suffix: str) -> AbstractContextManager[object]:
@@ -70,9 +105,9 @@ def _compressing(file: BinaryIO, suffix: str) -> AbstractContextManager[object]:
     return bz2.BZ2File(file, "wb") if suffix == ".bz2" else nullcontext(file)
 
 
-def _is_stream(path: Path) -> bool:
+def _is_stream(path: Location) -> bool:
     """A device or a pipe, which is written in place and must never be replaced."""
-    return path.is_char_device() or path.is_fifo()
+    return isinstance(path, Path) and (path.is_char_device() or path.is_fifo())
 
 
 def _create_beside(path: Path) -> Path:

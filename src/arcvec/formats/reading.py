@@ -7,25 +7,22 @@ from dataclasses import replace
 from itertools import chain
 
 from arcvec.errors import ArgumentTypeError, InputError, require_choice, warn
+from arcvec.formats.skipping import ON_ERROR, report
 from arcvec.formats.sources import (
-    ON_ERROR,
     Paths,
     check_encoding,
-    input_files,
     named_files,
     plain_suffix,
     read_chunks,
-    report,
     source_name,
-    total_bytes,
 )
 from arcvec.progress import Advance
 from arcvec.text.document import Document
 from arcvec.text.pieces import MAX_LINE, concatenate, split_document, text_pieces
 
-__all__ = ["INPUT_FORMATS", "detect_format", "input_files", "read", "read_pieces", "read_string", "total_bytes"]
-
 INPUT_FORMATS = ("auto", "text", "lines", "tokens", "conllu", "jsonl")
+
+Fields = tuple[str, str]  # Of a JSON line: its text and its id
 
 _BY_SUFFIX = {".conllu": "conllu", ".conll": "conllu", ".conllx": "conllu", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _WORD_LINE = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){7}")
@@ -34,26 +31,34 @@ _JSON_START = re.compile(r'\{\s*"[^"\\]*"\s*:')
 
 
 def read(
-    paths: Paths, *, input_format: str = "auto", encoding: str = "utf-8", on_error: str = "stop"
+    paths: Paths,
+    *,
+    input_format: str = "auto",
+    text_field: str = "text",
+    id_field: str = "id",
+    encoding: str = "utf-8",
+    on_error: str = "stop",
 ) -> Iterator[Document]:
     """Lazily yield one Document for each text file, JSON line or `newdoc`.
 
-    `paths` are files, which may be compressed, folders, or `-` for standard input. Raw text has no sentences until
+    `paths` are files, perhaps compressed, folders, URLs, or `-` for standard input. Raw text has no sentences until
     a Pipeline has run on it. With `on_error="skip"`, what is broken is left out with a warning.
     """
-    return _read(paths, input_format, encoding, on_error, None, True)
+    return _read(paths, input_format, (text_field, id_field), encoding, on_error, None, True)
 
 
 def read_pieces(
     paths: Paths,
     *,
     input_format: str = "auto",
+    text_field: str = "text",
+    id_field: str = "id",
     encoding: str = "utf-8",
     on_error: str = "stop",
     advance: Advance | None = None,
 ) -> Iterator[Document]:
     """Like `read`, in pieces of bounded size. The calls to `advance` add up to `total_bytes(paths)`."""
-    return _read(paths, input_format, encoding, on_error, advance, False)
+    return _read(paths, input_format, (text_field, id_field), encoding, on_error, advance, False)
 
 
 def read_string(text: str, input_format: str = "text", id: str | None = None) -> Document:
@@ -65,7 +70,7 @@ def read_string(text: str, input_format: str = "text", id: str | None = None) ->
     if input_format in ("text", "lines"):
         return Document(id=id, raw_text=text, pending="lines" if input_format == "lines" else "text")
     text = text if input_format == "tokens" else text.removeprefix("\ufeff")
-    pieces = list(_pieces([text], input_format, Document(id=id, source="the string"), "stop"))
+    pieces = list(_pieces([text], input_format, Document(id=id, source="the string"), "stop", ("text", "id")))
     if input_format == "jsonl" and sum(not piece.continues for piece in pieces) > 1:
         raise InputError("the string holds several JSON lines, but a Document is one of them")
     return concatenate(pieces) if pieces else Document(id=id)
@@ -91,7 +96,7 @@ def _is_json_object(line: str) -> bool:
 
 
 def _read(
-    paths: Paths, input_format: str, encoding: str, on_error: str, advance: Advance | None, whole: bool
+    paths: Paths, input_format: str, fields: Fields, encoding: str, on_error: str, advance: Advance | None, whole: bool
 ) -> Iterator[Document]:
     """Checks the call at once, and reads lazily."""
     require_choice("input_format", input_format, INPUT_FORMATS)
@@ -106,32 +111,37 @@ def _read(
                 start = next(chunks, "")
                 found = detect_format(start, plain_suffix(path)) if input_format == "auto" else input_format
                 reader = _documents if whole else _pieces
-                yield from reader(chain([start], chunks), found, Document(id=name, source=source_name(path)), on_error)
+                template = Document(id=name, source=source_name(path))
+                yield from reader(chain([start], chunks), found, template, on_error, fields)
             except InputError as error:
                 report(error, on_error, "the rest of the file")
 
     return documents()
 
 
-def _documents(chunks: Iterable[str], input_format: str, template: Document, on_error: str) -> Iterable[Document]:
+def _documents(
+    chunks: Iterable[str], input_format: str, template: Document, on_error: str, fields: Fields
+) -> Iterable[Document]:
     if input_format == "conllu":
         from arcvec.formats.conllu_reader import conllu_documents
 
-        return conllu_documents(_pieces(chunks, input_format, template, on_error))
+        return conllu_documents(_pieces(chunks, input_format, template, on_error, fields))
     if input_format == "jsonl":
         from arcvec.formats.jsonl_reader import jsonl_documents
 
-        return jsonl_documents(chunks, template, on_error)
-    return [concatenate(_pieces(chunks, input_format, template, on_error))]
+        return jsonl_documents(chunks, template, on_error, fields)
+    return [concatenate(_pieces(chunks, input_format, template, on_error, fields))]
 
 
-def _pieces(chunks: Iterable[str], input_format: str, template: Document, on_error: str) -> Iterator[Document]:
+def _pieces(
+    chunks: Iterable[str], input_format: str, template: Document, on_error: str, fields: Fields
+) -> Iterator[Document]:
     if input_format == "conllu":
         from arcvec.formats.conllu_reader import conllu_pieces
 
         return conllu_pieces(chunks, template, on_error)
     if input_format == "jsonl":
-        return chain.from_iterable(map(split_document, _documents(chunks, input_format, template, on_error)))
+        return chain.from_iterable(map(split_document, _documents(chunks, input_format, template, on_error, fields)))
     if input_format == "text":
         return text_pieces(chunks, replace(template, pending="text"))
     pieces = _warning_of_cut_lines(text_pieces(chunks, replace(template, pending="lines")))

@@ -14,14 +14,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from arcvec.errors import ArcvecError, ArgumentTypeError, FileError, InputError, MissingFileError, SettingError, warn
+from arcvec.errors import ArcvecError, ArgumentTypeError, FileError, InputError, MissingFileError, SettingError
+from arcvec.formats.locations import Location, PathLike, Remote, location, remote_failures, stamp
+from arcvec.formats.skipping import report
 from arcvec.progress import Advance
 
-PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 STDIN = Path("-")
-ON_ERROR = ("stop", "skip")
+MANIFEST, SHARD_STATE = "manifest.json", ".arcvec-shards"  # In a folder that `parse` has written
 SKIPPED_LINE = "\0"  # Stands in for a line that could not be decoded: white space in text, a fault in CoNLL-U.
 
 _CHUNK = 1 << 18
@@ -44,20 +45,19 @@ _NOT_TEXT = {
 _UNDECODED_LINE = re.compile("^[^\n\udc80-\udcff]*+[\udc80-\udcff].*", re.MULTILINE)
 
 
-def named_files(paths: Paths) -> list[tuple[Path, str | None]]:
+def named_files(paths: Paths) -> list[tuple[Location, str | None]]:
     """Each file with its document id: the path within the folder, or the name of a file that was given itself."""
     given = [paths] if isinstance(paths, str | os.PathLike) or not isinstance(paths, Iterable) else list(paths)
-    found: list[tuple[Path, str | None]] = []
+    found: list[tuple[Location, str | None]] = []
     for entry in given:
         if not isinstance(entry, str | os.PathLike):
             raise ArgumentTypeError(f"expected a path, not {type(entry).__name__}")
-        path = Path(entry)
+        path = location(entry)
         with _naming_failures(path):
             if path == STDIN:
                 found.append((path, None))
             elif entry == "" or not path.exists():
-                shown = str(entry) if len(str(entry)) < 300 else f"{str(entry)[:300]}..."
-                raise MissingFileError(f"{shown}: no such file or folder")
+                raise MissingFileError.at(path if entry else "")
             elif not path.is_dir():
                 found.append((path, _printable(path.name)))
             elif inside := list(_walk(path, frozenset())):
@@ -67,7 +67,7 @@ def named_files(paths: Paths) -> list[tuple[Path, str | None]]:
     return found
 
 
-def input_files(paths: Paths) -> list[Path]:
+def input_files(paths: Paths) -> list[Location]:
     """The files behind `paths`. Folders are read recursively, in sorted order, without hidden files and READMEs."""
     return [path for path, _ in named_files(paths)]
 
@@ -75,16 +75,17 @@ def input_files(paths: Paths) -> list[Path]:
 def total_bytes(paths: Paths) -> int | None:
     """What the readers' `advance` calls add up to; None if a pipe makes that unknown."""
     files = input_files(paths)
-    return sum(file.stat().st_size for file in files) if all(f != STDIN and f.is_file() for f in files) else None
+    sizes = [stamp(file)[0] if file != STDIN and file.is_file() else None for file in files]
+    return None if None in sizes else sum(filter(None, sizes))
 
 
 def source_name(path: PathLike) -> str:
-    return "standard input" if Path(path) == STDIN else str(path)
+    return "standard input" if Path(path) == STDIN else str(location(path))
 
 
 def plain_suffix(path: PathLike) -> str:
     """The extension in lower case, looking past that of a compressor."""
-    return Path(re.sub(r"(?<=.)\.(gz|bz2|xz)$", "", Path(path).name.lower())).suffix
+    return Path(re.sub(r"(?<=.)\.(gz|bz2|xz)$", "", location(path).name.lower())).suffix
 
 
 @contextmanager
@@ -94,8 +95,9 @@ def open_binary(path: PathLike, advance: Advance | None = None) -> Iterator[io.B
     Read failures inside the block become errors that name the file. `advance` is told of bytes read from the disk.
     """
     with _naming_failures(path), ExitStack() as stack:
-        file = sys.stdin.buffer if Path(path) == STDIN else stack.enter_context(Path(path).open("rb"))
-        stream: Any = io.BufferedReader(_Filling(file, advance), _PREVIEW)
+        place = location(path)
+        file = sys.stdin.buffer if place == STDIN else stack.enter_context(place.open("rb"))
+        stream: Any = io.BufferedReader(_Filling(file, advance, place if isinstance(place, Remote) else None), _PREVIEW)
         start = stream.peek(10)
         unpacked: Any = None
         if start.startswith(b"\x1f\x8b"):
@@ -144,10 +146,13 @@ def decode_stream(stream: BinaryIO, source: str, encoding: str = "utf-8", on_err
         except UnicodeError as error:
             if on_error != "skip" or encoding != "utf-8":
                 raise _undecodable(error, source, line, encoding) from None
-            warn(f"{_undecodable(error, source, line, encoding)}; skipped the lines like it")
             decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
             decoder.setstate(state)
-            text = _UNDECODED_LINE.sub(SKIPPED_LINE, decoder.decode(data, not data))
+            text = decoder.decode(data, not data)
+            for number, content in enumerate(text.split("\n"), line):
+                if _UNDECODED_LINE.match(content):
+                    report(_undecodable(UnicodeError(), source, number, encoding), on_error, "the line")
+            text = _UNDECODED_LINE.sub(SKIPPED_LINE, text)
             decoder.errors = "strict"
         if text:
             yield text
@@ -194,17 +199,11 @@ def split_lines(chunks: Iterable[str]) -> Iterator[str]:
         yield last
 
 
-def report(error: InputError, on_error: str, what: str) -> None:
-    """Raise the error, or warn that `what` is skipped."""
-    if on_error == "stop":
-        raise error
-    warn(f"{error}; skipped {what}")
-
-
 class _Filling(io.RawIOBase):
     """Fills every read, so that what a reader sees never depends on how a pipe delivers it."""
 
-    def __init__(self, file: BinaryIO, advance: Advance | None) -> None:
+    def __init__(self, file: BinaryIO, advance: Advance | None, remote: Remote | None = None) -> None:
+        self._remote = remote
         self._file = cast(io.BufferedIOBase, file)
         self._advance = advance
         self._ended = False  # A terminal would wait for a second Ctrl-D.
@@ -213,17 +212,30 @@ class _Filling(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count = 0 if self._ended else self._file.readinto(buffer)
+        count = 0 if self._ended else self._fetch(self._remote, buffer) if self._remote else self._file.readinto(buffer)
         self._ended = count < len(buffer)
         if self._advance is not None:
             self._advance(count)
         return count
 
+    def _fetch(self, remote: Remote, buffer: Any) -> int:
+        count = 0
+        with remote_failures(remote):
+            while count < len(buffer) and (data := self._file.read(len(buffer) - count)):
+                buffer[count : count + len(data)] = data
+                count += len(data)
+        return count
 
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+
+def _walk(folder: Location, above: frozenset[Location]) -> Iterator[Location]:
     if (real := folder.resolve()) in above:  # A link that leads back up.
         return
-    for path in sorted(folder.iterdir()):
+    inside: dict[str, Location] = {path.name: path for path in folder.iterdir()}
+    if SHARD_STATE in inside and not inside.pop(MANIFEST, None):
+        if not any(not name.startswith(".") for name in inside):
+            return
+        raise InputError.at(folder, None, "these shards are from a parse that has not finished; run it again")
+    for _, path in sorted(inside.items()):
         if path.name.startswith(".") or path.name.lower().partition(".")[0] == "readme":
             continue
         if path.is_dir():
@@ -254,7 +266,7 @@ def _naming_failures(path: PathLike) -> Iterator[None]:
     except EOFError:
         raise InputError.at(name, None, "the compressed file is cut short (truncated); fetch it again") from None
     except FileNotFoundError:
-        raise MissingFileError(f"{name}: no such file or folder") from None
+        raise MissingFileError.at(name) from None
     except (OSError, zlib.error, lzma.LZMAError) as error:
         if isinstance(error, OSError) and error.errno is not None:
             raise FileError(f"{name[:300]}: cannot read it: {error.strerror}") from None

@@ -3,13 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import PurePath
 
 import numpy as np
 
 from arcvec.errors import InputError, require_choice
+from arcvec.formats.downloads import treebank_path
+from arcvec.formats.locations import Location, PathLike, location
 from arcvec.formats.reading import read_pieces
-from arcvec.formats.sources import ON_ERROR, PathLike, Paths, input_files, plain_suffix, report
+from arcvec.formats.skipping import ON_ERROR, report
+from arcvec.formats.sources import Paths, input_files, plain_suffix
 from arcvec.text.document import Document
 from arcvec.text.pieces import concatenate, select_sentences
 from arcvec.text.trees import tree_faults
@@ -29,12 +32,13 @@ def read_treebank(sources: Treebanks, *, encoding: str = "utf-8", on_error: str 
     return concatenate(_sound(piece, on_error) for piece in _pieces(sources, encoding, on_error))
 
 
-def treebank_files(paths: Paths) -> tuple[list[Path], list[Path]]:
+def treebank_files(paths: Paths) -> tuple[list[Location], list[Location]]:
     """The train files and the dev files. A file that is named is for training; a folder's test file is never taken."""
-    train: list[Path] = []
-    dev: list[Path] = []
+    train: list[Location] = []
+    dev: list[Location] = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        if not Path(path).is_dir():
+        path = treebank_path(path)
+        if not location(path).is_dir():
             train += input_files(path)
             continue
         named = _named_files(path)
@@ -46,26 +50,26 @@ def treebank_files(paths: Paths) -> tuple[list[Path], list[Path]]:
     return train, dev
 
 
-def files_by_role(folder: PathLike) -> dict[str, list[Path]]:
+def files_by_role(folder: PathLike) -> dict[str, list[Location]]:
     """The "train", "dev" and "test" files of a folder, by their names."""
     return {role: _plainest(found) for role, found in _named_files(folder).items() if role}
 
 
-def _named_files(folder: PathLike) -> dict[str | None, list[Path]]:
+def _named_files(folder: PathLike) -> dict[str | None, list[Location]]:
     """By role; under None are the files whose names give none."""
     files = input_files(folder)
     files = [file for file in files if plain_suffix(file).startswith(".conll")] or files
-    roles = {file: _role(file.relative_to(folder)) for file in files}
+    roles = {file: _role(file.relative_to(location(folder))) for file in files}
     return {role: [file for file in files if roles[file] == role] for role in (*_ROLES.values(), None)}
 
 
-def _role(path: Path) -> str | None:
+def _role(path: PurePath) -> str | None:
     """What the file's name says, or else the nearest folder's. In `my_test-ud-train` the last word counts."""
     words = re.findall("[a-z]+", path.as_posix().lower())
     return next((_ROLES[word] for word in reversed(words) if word in _ROLES), None)
 
 
-def _plainest(files: list[Path]) -> list[Path]:
+def _plainest(files: list[Location]) -> list[Location]:
     """Beside `dev.conllu`, a file such as `old-dev.conllu` is another version of the same sentences."""
     plain = [file for file in files if file.name.lower().partition(".")[0] in _ROLES]
     return [file for file in files if file in plain or all(file.parent != other.parent for other in plain)]

@@ -9,7 +9,8 @@ import numpy as np
 
 from arcvec import progress
 from arcvec.errors import SettingError, warn
-from arcvec.formats.output import PathLike, open_output
+from arcvec.formats.locations import PathLike
+from arcvec.formats.output import open_output
 from arcvec.native.arrays import Array, Floats
 
 _BLOCK_VALUES = 1 << 17

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from arcvec.errors import require_range
+from arcvec.errors import require_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,7 +26,7 @@ _blas_limit: Any = None
 def thread_count(threads: int | None) -> int:
     """The user's choice, or else the cores that this process may use."""
     if threads is not None:
-        require_range("threads", threads, 1, _MAX_THREADS)
+        require_count("threads", threads, 1, _MAX_THREADS)
         return threads
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, container_quota(_CGROUP) or cores)

@@ -37,7 +37,7 @@ class Run:
 
     seed: int
     checkpoints: Path | None = None  # An existing folder
-    threads: int = 1  # That one stage may use
+    threads: int = 1
 
     def checkpoint(self, stage: str) -> Path | None:
         return None if self.checkpoints is None else self.checkpoints / f"{stage.replace(' ', '-')}.arcvec"

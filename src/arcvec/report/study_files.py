@@ -68,4 +68,6 @@ def _html(results: Data) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     template = environment.from_string(Path(__file__).with_name("study.html").read_text("utf-8"))
-    return template.render(results, tables_of=tables_of, plots_of=plots_of)
+    return template.render(
+        results, style=Path(__file__).with_name("report.css").read_text("utf-8"), tables_of=tables_of, plots_of=plots_of
+    )

@@ -15,7 +15,8 @@ from arcvec.text.document import Document
 _FORM_SIZE, _FORM_CELL = 15, 10
 _SMALL_SIZE, _SMALL_CELL = 11, 7
 _MARGIN, _WORD_GAP, _LEVEL, _CORNER, _SIDE_STEP, _TEXT_HEIGHT = 12, 14, 22, 7, 6, 38
-_INK, _ARC, _FAINT = "#1a1a1a", "#2f5f98", "#666"
+_INK, _FAINT = "#1a1a1a", "#666"
+_ARCS = {False: ("#2f5f98", "none"), True: ("#b34700", "4 3")}  # Colour and dashes, by whether an arc is doubtful
 
 
 class Diagram(NamedTuple):
@@ -49,17 +50,20 @@ def stack_diagrams(drawn: Sequence[Diagram]) -> str:
 
 
 def _diagram(nodes: list[Node]) -> Diagram:
-    centres, width = _centres(nodes)
-    if _reads_right_to_left(nodes):
+    (centres, width), is_mirrored = _centres(nodes), _reads_right_to_left(nodes)
+    if is_mirrored:
         centres = [width - x for x in centres]
     levels = _levels(nodes)
     floor = max(levels) * _LEVEL + _SMALL_SIZE + 3
-    lines, tips, labels, words = [], [], [], []
-    for node, x, level in zip(nodes, centres, levels, strict=True):
-        words.append(_text(x, floor + _FORM_SIZE + 2, node.form, f'font-size="{_FORM_SIZE}" fill="{_INK}"'))
-        words.append(_text(x, floor + _TEXT_HEIGHT - 6, node.tag, f'fill="{_FAINT}"'))
+    paths: dict[bool, tuple[list[str], list[str]]] = {}
+    labels, words = [], []
+    for number, (node, x, level) in enumerate(zip(nodes, centres, levels, strict=True), 1):
+        form = _text(x, floor + _FORM_SIZE + 2, node.form, f'font-size="{_FORM_SIZE}" fill="{_INK}"')
+        tag = _text(x, floor + _TEXT_HEIGHT - 6, node.tag, f'fill="{_FAINT}"')
+        words.append(f'<g data-word="{number}" pointer-events="bounding-box">{form}{tag}</g>')
         if node.head < 0:
             continue
+        lines, tips = paths.setdefault(node.is_doubtful, ([], []))
         top, middle = floor - level * _LEVEL, x
         if node.head == 0:
             lines.append(f"M{x} {top}V{floor - 5}")
@@ -72,9 +76,14 @@ def _diagram(nodes: list[Node]) -> Diagram:
             )
             middle = (start + x) // 2
         tips.append(f"M{x} {floor}l-3 -7h6z")
-        labels.append(_text(middle, top - 3, node.label, f'fill="{_ARC}"'))
-    arcs = f'<path d="{"".join(lines)}" fill="none" stroke="{_ARC}"/><path d="{"".join(tips)}" fill="{_ARC}"/>\n'
-    return Diagram(width, floor + _TEXT_HEIGHT, "".join([arcs if lines else "", *labels, *words]))
+        labels.append(_text(middle, top - 3, node.label, f'fill="{_ARCS[node.is_doubtful][0]}"'))
+    arcs = [
+        f'<path d="{"".join(lines)}" fill="none" stroke="{colour}" stroke-dasharray="{dashes}"/>'
+        f'<path d="{"".join(tips)}" fill="{colour}"/>\n'
+        for is_doubtful, (lines, tips) in paths.items()
+        for colour, dashes in [_ARCS[is_doubtful]]
+    ]
+    return Diagram(width, floor + _TEXT_HEIGHT, "".join(['<g data-rtl=""/>' * is_mirrored, *arcs, *labels, *words]))
 
 
 def _text(x: int, y: int, text: str, attributes: str) -> str:

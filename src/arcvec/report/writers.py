@@ -4,7 +4,9 @@ from typing import Protocol
 
 from arcvec.errors import MAX_SVG_WORDS, InputError, require_choice
 from arcvec.formats.conllu_writer import ConlluWriter, require_words
-from arcvec.formats.sources import PathLike, plain_suffix
+from arcvec.formats.locations import PathLike
+from arcvec.formats.sentence_numbers import SentenceNumbers
+from arcvec.formats.sources import plain_suffix
 from arcvec.report.svg import Diagram, diagrams, stack_diagrams
 from arcvec.report.tree import draw_trees
 from arcvec.text.document import Document
@@ -51,13 +53,15 @@ class SvgWriter:
         return stack_diagrams(self._drawn).encode()
 
 
-def writer_for(output_format: str) -> Writer:
+def writer_for(output_format: str, numbers: SentenceNumbers | None = None) -> Writer:
     require_choice("output_format", output_format, OUTPUT_FORMATS)
     if output_format == "jsonl":
         from arcvec.formats.jsonl_writer import JsonlWriter
 
-        return JsonlWriter()
-    return ConlluWriter() if output_format == "conllu" else TreeWriter() if output_format == "tree" else SvgWriter()
+        return JsonlWriter(numbers)
+    return (
+        ConlluWriter(numbers) if output_format == "conllu" else TreeWriter() if output_format == "tree" else SvgWriter()
+    )
 
 
 def implied_format(path: PathLike | None) -> str:

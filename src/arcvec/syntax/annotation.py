@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from arcvec.errors import MAX_BEAM, ArgumentTypeError, InputError, require_choice, require_range
+from arcvec.errors import MAX_BEAM, ArgumentTypeError, InputError, require_choice, require_count
 from arcvec.formats.lexicon import COLUMNS, Lexicon
 from arcvec.native.arrays import Ints, offsets_of, ranges
 from arcvec.syntax.encoder.decoding import read
@@ -36,9 +36,7 @@ class Request:
         for column in columns:
             require_choice("keep", column, COLUMNS)
         if beam is not None:
-            if not isinstance(beam, int | np.integer):
-                raise ArgumentTypeError(f"beam must be an integer, not {beam!r}")
-            require_range("beam", beam, 1, MAX_BEAM)
+            require_count("beam", beam, 1, MAX_BEAM)
         return cls(columns, beam, confidence)
 
 

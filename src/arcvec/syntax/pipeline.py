@@ -6,10 +6,10 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from arcvec.errors import MAX_BEAM, ArgumentTypeError, require_range
+from arcvec.errors import MAX_BEAM, ArgumentTypeError, require_count
 from arcvec.formats.container import locate, read_container, write_container
 from arcvec.formats.lexicon import Lexicon, LexiconSource, read_lexicon
-from arcvec.formats.sources import PathLike
+from arcvec.formats.locations import PathLike
 from arcvec.native.threads import ordered_map, thread_count
 from arcvec.syntax import annotation
 from arcvec.syntax.annotation import Keep, Request
@@ -42,7 +42,7 @@ class Pipeline:
     def __init__(self, stages: Stages, metadata: dict[str, Any], lexicon: Lexicon | None = None) -> None:
         self.stages = stages
         self.metadata = metadata
-        self._lexicon = lexicon
+        self.lexicon = lexicon
 
     def __call__(
         self,
@@ -71,24 +71,8 @@ class Pipeline:
         """Annotate a stream, lazily and in order. The results do not depend on `threads`."""
         if isinstance(texts, str | bytes | Document) or not isinstance(texts, Iterable):
             raise ArgumentTypeError("pipe takes several texts or Documents; for one, call the pipeline itself")
-        request, workers = Request.of(keep, beam, confidence), thread_count(threads)
-        is_last: deque[bool] = deque()
-
-        def pieces() -> Iterator[Document]:
-            for text in texts:
-                parts = list(split_document(_as_document(text, input_format)))
-                is_last.extend([False] * (len(parts) - 1) + [True])
-                yield from parts
-
-        def documents() -> Iterator[Document]:
-            parts = []
-            for piece in self.stream(pieces(), request, workers):
-                parts.append(piece)
-                if is_last.popleft():
-                    yield concatenate(parts)
-                    parts = []
-
-        return documents()
+        documents = (_as_document(text, input_format) for text in texts)
+        return self.annotate_all(documents, Request.of(keep, beam, confidence), thread_count(threads))
 
     def best_parses(
         self,
@@ -121,7 +105,7 @@ class Pipeline:
     # The rest works on pieces, for the workflows.
 
     def tokenize(self, piece: Document) -> Document:
-        stages, lexicon = self.stages, self._lexicon.tokens if self._lexicon else None
+        stages, lexicon = self.stages, self.lexicon.tokens if self.lexicon else None
         if not (stages.tokenizer and stages.encoder and len(stages.encoder.boundary_weights)):
             return (stages.tokenizer or RuleTokenizer())(piece, lexicon=lexicon)
         tokenized, odds = stages.tokenizer.with_odds(piece, lexicon)
@@ -130,15 +114,31 @@ class Pipeline:
     def annotate(self, piece: Document) -> Document:
         return self._annotate_batch(Request(), [piece])[0]
 
+    def annotate_all(self, documents: Iterable[Document], request: Request, threads: int) -> Iterator[Document]:
+        is_last: deque[bool] = deque()
+
+        def pieces() -> Iterator[Document]:
+            for document in documents:
+                parts = list(split_document(document))
+                is_last.extend([False] * (len(parts) - 1) + [True])
+                yield from parts
+
+        parts = []
+        for piece in self.stream(pieces(), request, threads):
+            parts.append(piece)
+            if is_last.popleft():
+                yield concatenate(parts)
+                parts = []
+
     def stream(self, pieces: Iterable[Document], request: Request, threads: int) -> Iterator[Document]:
         return chain.from_iterable(ordered_map(partial(self._annotate_batch, request), _batches(pieces), threads))
 
     def alternatives(self, piece: Document, request: Request, n_best: int) -> tuple[Document, list[int], list[float]]:
-        require_range("n_best", n_best, 1, MAX_BEAM)
-        return annotation.best_parses(self.stages, self._lexicon, self.tokenize(piece), request, n_best)
+        require_count("n_best", n_best, 1, MAX_BEAM)
+        return annotation.best_parses(self.stages, self.lexicon, self.tokenize(piece), request, n_best)
 
     def _annotate_batch(self, request: Request, pieces: Sequence[Document]) -> list[Document]:
-        return annotation.annotate(self.stages, self._lexicon, tokenize_together(self.tokenize, pieces), request)
+        return annotation.annotate(self.stages, self.lexicon, tokenize_together(self.tokenize, pieces), request)
 
 
 def _as_document(text: str | Document, input_format: str) -> Document:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from arcvec.errors import MAX_BEAM, MAX_DIM, MAX_LAYERS, SettingError, require_choice, require_range
+from arcvec.errors import MAX_BEAM, MAX_DIM, MAX_LAYERS, SettingError, require_choice, require_count, require_range
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ class ParserSettings:
         for column in self.tags:
             require_choice("tags", column, ("upos", "xpos", "feats"))
         if self.dim is not None:
-            require_range("dim", self.dim, 1, MAX_DIM)
-        require_range("hidden", self.hidden, 1, MAX_DIM)
-        require_range("beam", self.beam, 1, MAX_BEAM)
-        require_range("epochs", self.epochs, 1)
-        require_range("patience", self.patience, 1)
+            require_count("dim", self.dim, 1, MAX_DIM)
+        require_count("hidden", self.hidden, 1, MAX_DIM)
+        require_count("beam", self.beam, 1, MAX_BEAM)
+        require_count("epochs", self.epochs, 1)
+        require_count("patience", self.patience, 1)
         require_range("learning_rate", self.learning_rate, 1e-9, 10)
         require_range("dropout", self.dropout, 0, 0.95)
 
@@ -71,12 +71,12 @@ class EncoderSettings:
 
     dim: int = 64
     hidden: int = 192  # In each direction
-    layers: int = 2
+    layers: int = 3
 
     epochs: int | None = None  # None goes by the treebank's size.
     patience: int | None = None  # The last epochs, at a low rate, gain most, so by default all are run.
     batch: int = 1000  # Words
-    learning_rate: float = 0.003
+    learning_rate: float = 0.005
     weight_decay: float = 0.05
     dropout: float = 0.3  # After each layer
     input_dropout: float = 0.3
@@ -86,11 +86,11 @@ class EncoderSettings:
     given_tags: float = 0.1  # The share of the training sentences that come with tags
 
     def __post_init__(self) -> None:
-        require_range("dim", self.dim, 1, MAX_DIM)
-        require_range("hidden", self.hidden, 1, MAX_DIM)
-        require_range("layers", self.layers, 1, MAX_LAYERS)
+        require_count("dim", self.dim, 1, MAX_DIM)
+        require_count("hidden", self.hidden, 1, MAX_DIM)
+        require_count("layers", self.layers, 1, MAX_LAYERS)
         for name, count in (("epochs", self.epochs), ("patience", self.patience)):
-            require_range(name, 1 if count is None else count, 1)
+            require_count(name, 1 if count is None else count, 1)
         require_range("learning_rate", self.learning_rate, 1e-9, 10)
         require_range("dropout", self.dropout, 0, 0.95)
 

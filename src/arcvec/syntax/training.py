@@ -45,10 +45,10 @@ class Plan:
     keeps_tokenizer: bool = False
 
 
-def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run: Run, threads: int) -> Stages:
+def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run: Run) -> Stages:
     """Go on from `start`, whose stages stay as they are where the treebank has nothing to teach them.
 
-    Stages run side by side, and the result does not depend on `threads`.
+    Stages run side by side, and the result does not depend on the threads.
     """
     usable, scorable = usable_trees(train, dev)
     gold = tags_of(train)
@@ -70,7 +70,7 @@ def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run:
         with single_threaded_blas():
             tokenizer, (lemmatizer, scripts) = tokenizer_stage(), lemmatizer_stage()
             checked = select_sentences(dev, scorable) if scorable.any() else select_sentences(train, usable)
-            lessons, run = Lessons(train, usable, scripts), replace(run, threads=threads)
+            lessons = Lessons(train, usable, scripts)
             encoder = train_encoder(lessons, checked if usable.any() else dev, words, plan.parser, run, start.encoder)
             encoder = _with_boundary_weights(encoder, words, tokenizer, dev)
         return Stages(words, tokenizer, lemmatizer=lemmatizer, encoder=encoder)
@@ -93,7 +93,7 @@ def train_stages(train: Document, dev: Document, start: Stages, plan: Plan, run:
         return train_parser(trees, checked, words, settings, run, start.parser)
 
     # In this order a job waits only for those before it, and the long parser starts as early as it can.
-    with single_threaded_blas(), _Jobs(threads) as jobs:
+    with single_threaded_blas(), _Jobs(run.threads) as jobs:
         tagger = jobs.add(partial(trainer.train, dev) if trainer else lambda: start.tagger)
         jackknifed = trainer if usable.any() and not (plan.gold_tags or plan.is_silver) else None
         folds = [jobs.add(partial(jackknifed.jackknife, fold)) for fold in range(FOLDS)] if jackknifed else []

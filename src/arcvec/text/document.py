@@ -55,7 +55,7 @@ class EmptyNodes:
 class Document:
     """A text with its sentences, words and annotation. Immutable and picklable.
 
-    Public: `id`, `text`, `sentences`, `to_conllu`, `from_text` and `from_words`. The columns and all else are
+    Public: `id`, `text`, `sentences`, `to_conllu`, `to_pandas`, `from_text` and `from_words`. All else is
     internal and may change; `dataclasses.replace` makes an annotated copy that shares the other columns.
     """
 
@@ -137,6 +137,22 @@ class Document:
 
         writer = ConlluWriter()
         return (writer.format(self) + writer.finish()).decode()
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each word: its sentence's number, the CoNLL-U columns and its offsets."""
+        from arcvec.integrations.exports import to_pandas
+
+        return to_pandas(self)
+
+    def _repr_html_(self) -> str | None:
+        from arcvec.report.notebook import notebook_html
+
+        return notebook_html(self, range(self.sentence_count))
+
+    def _repr_svg_(self) -> str | None:
+        from arcvec.report.notebook import notebook_svg
+
+        return notebook_svg(self, range(self.sentence_count))
 
     @property
     def word_spans(self) -> Longs:

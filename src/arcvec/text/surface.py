@@ -63,10 +63,10 @@ def paragraph_starts(doc: Document) -> Bools:
     return sentences_with(doc, "newpar", "newdoc") if doc.starts_paragraph is None else doc.starts_paragraph
 
 
-def rebuild_text(doc: Document) -> tuple[str, Longs]:
+def rebuild_text(doc: Document, *, as_marked: bool = False) -> tuple[str, Longs]:
     """The text that the tokens and their MISC spell, and each word's span in it.
 
-    Where MISC does not say, a blank line ends a paragraph and nothing follows the last token.
+    Where MISC does not say, a blank line ends a paragraph and nothing follows the last token, unless `as_marked`.
     """
     surface = surface_of(doc)
     paragraph_ends = set((surface.bounds[:-1][paragraph_starts(doc)] - 1).tolist())
@@ -75,7 +75,7 @@ def rebuild_text(doc: Document) -> tuple[str, Longs]:
     for token, (form, misc) in enumerate(zip(surface.form.tolist(), surface.misc.tolist(), strict=True)):
         found = attributes(misc)
         after = space_after(misc)
-        if "SpacesAfter" not in found:
+        if "SpacesAfter" not in found and not as_marked:
             after = "" if token == last else "\n\n" if token in paragraph_ends else after
         spelled = unescape_spaces(found["SpacesInToken"]) if "SpacesInToken" in found else form or ""
         parts += unescape_spaces(found.get("SpacesBefore", "")), spelled, after

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from arcvec.errors import ArgumentTypeError, InputError
 from arcvec.text.document import Document
 from arcvec.text.misc import attributes, space_after
 from arcvec.text.surface import comment_value
@@ -36,6 +37,21 @@ class Sentence:
         surface = self._doc.surface
         tokens = range(surface.bounds[self._index], surface.bounds[self._index + 1])
         return "".join(f"{surface.form[t]}{' ' if space_after(surface.misc[t]) else ''}" for t in tokens).rstrip()
+
+    @property
+    def root(self) -> "Word | None":
+        """None if the sentence is not parsed."""
+        return next(iter(self._children.get(0, ())), None)
+
+    def _repr_html_(self) -> str | None:
+        from arcvec.report.notebook import notebook_html
+
+        return notebook_html(self._doc, range(self._index, self._index + 1))
+
+    def _repr_svg_(self) -> str | None:
+        from arcvec.report.notebook import notebook_svg
+
+        return notebook_svg(self._doc, range(self._index, self._index + 1))
 
     @cached_property
     def _children(self) -> dict[int | None, list["Word"]]:
@@ -126,6 +142,33 @@ class Word:
     def children(self) -> list["Word"]:
         """From left to right."""
         return list(self._sentence._children.get(self.id, ()))
+
+    @property
+    def ancestors(self) -> list["Word"]:
+        """From the parent up to the root."""
+        found, word = {self.id: self}, self.parent
+        while word is not None and word.id not in found:  # A tree that was read may have a cycle.
+            found[word.id], word = word, word.parent
+        return list(found.values())[1:]
+
+    @property
+    def subtree(self) -> list["Word"]:
+        """This word and all below it, from left to right."""
+        found = [self]
+        for word in found:
+            found += [child for child in word.children if child.id != self.id]
+        return sorted(found, key=lambda word: word.id)
+
+    def path_to(self, other: "Word") -> list["Word"]:
+        """The words from this one up to the lowest common ancestor and down to `other`, both ends included."""
+        if not isinstance(other, Word):
+            raise ArgumentTypeError(f"path_to takes a Word, not {type(other).__name__}")
+        up, down = [self, *self.ancestors], [other, *other.ancestors]
+        places = {word._row: place for place, word in enumerate(down) if other._doc is self._doc}
+        for steps, word in enumerate(up):
+            if word._row in places:
+                return [*up[: steps + 1], *reversed(down[: places[word._row]])]
+        raise InputError(f"no path leads from {self.form!r} to {other.form!r}: they are not in one tree")
 
     @property
     def start(self) -> int:

@@ -1,7 +1,8 @@
 """What a word is seen with: its neighbours in a window, or its arcs."""
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from arcvec.errors import InputError
 from arcvec.native.arrays import Bools, Floats, Hashes, Ints, Longs
 from arcvec.native.jit import kernel
 from arcvec.native.random import random_unit
-from arcvec.native.threads import ordered_map
 from arcvec.vectors.context_model import context_name
 from arcvec.vectors.corpus.cache import Block
-from arcvec.vectors.corpus.corpus import Corpus, by_falling_count
-from arcvec.vectors.counting.tally import TAG_BITS, Counts, Tally, count_tagged
+from arcvec.vectors.corpus.corpus import Corpus, by_falling_count, directed_arcs
+from arcvec.vectors.counting.summing import sum_counts
+from arcvec.vectors.counting.tally import TAG_BITS
 from arcvec.vectors.workspace import Workspace
 
 
@@ -75,13 +76,14 @@ class LabelledContexts:
     def __init__(
         self, corpus: Corpus, workspace: Workspace, min_count: int, limit: int | None = None, known: Sequence[str] = ()
     ) -> None:
-        self._corpus = corpus
-        self._label_count = 2 * len(corpus.labels)
-        keys, counts = (np.concatenate(parts) for parts in zip(*self._count(workspace, min_count, known), strict=True))
+        self._words, self._one_way = corpus.size, corpus.cache.one_way
+        counter, least = _LabelledWords(2 * len(corpus.labels), self._one_way), 1 if known else min_count
+        frequent = (np.array(part)[:, part.weights >= least] for part in sum_counts(corpus, counter, workspace))
+        keys, counts = np.hstack([np.zeros((2, 0), np.int64), *frequent])
         if limit is not None and limit < len(keys):  # Spare the millions of rare ones their names.
             kept = counts >= np.partition(counts, -limit)[-limit]
             keys, counts = keys[kept], counts[kept]
-        words, labels = np.divmod(keys, self._label_count)
+        words, labels = np.divmod(keys, counter.labels)
         spellings = zip(corpus.spell(words), labels.tolist(), strict=True)
         names = [_name(word, corpus.labels[label // 2], bool(label % 2)) for word, label in spellings]
         index = {name: i for i, name in enumerate(known)}
@@ -98,27 +100,25 @@ class LabelledContexts:
         self.counts: Longs = np.bincount(self._ids + 1, counts, self.size + 1)[1:].astype(np.int64)
 
     def pairs(self, block: Block, offset: int = 0) -> tuple[Ints, Ints]:
-        arcs = self._corpus.arcs(block)
+        arcs = directed_arcs(block, self._one_way)
         words, contexts = block.words.take(arcs[:, 0]), block.words.take(arcs[:, 1])
         _look_up(contexts, np.ascontiguousarray(arcs[:, 2]), self._starts, self._labels, self._ids)
-        kept = (words < self._corpus.size) & (contexts >= 0)
+        kept = (words < self._words) & (contexts >= 0)
         return words[kept], contexts[kept]
 
-    def _count(self, workspace: Workspace, min_count: int, known: Sequence[str]) -> Iterator[Counts]:
-        """The counts of `word * labels + label`, without those that are too rare to matter."""
 
-        def count_block(index: int) -> Counts:
-            block = self._corpus[index]
-            arcs = self._corpus.arcs(block)
-            keys = block.words.take(arcs[:, 1]).astype(np.int64) * self._label_count + arcs[:, 2]
-            return count_tagged(keys << TAG_BITS, np.ones(1, np.int64))
+@dataclass(frozen=True)
+class _LabelledWords:
+    """Counts `word * labels + label`."""
 
-        tally = Tally(workspace)
-        for counts in ordered_map(count_block, range(len(self._corpus)), workspace.threads):
-            tally.add(counts)
-        for keys, weights in tally.drain():
-            kept = weights >= (1 if known else min_count)
-            yield Counts(keys[kept], weights[kept])
+    labels: int
+    one_way: bool
+    offsets: ClassVar[Sequence[int]] = (0,)
+    weights: ClassVar[Longs] = np.ones(1, np.int64)
+
+    def tagged(self, block: Block, offset: int) -> Longs:
+        arcs = directed_arcs(block, self.one_way)
+        return (block.words.take(arcs[:, 1]).astype(np.int64) * self.labels + arcs[:, 2]) << TAG_BITS
 
 
 def reach(window: int, sides: str) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from arcvec.formats.output import PathLike
+from arcvec.formats.locations import PathLike
 from arcvec.formats.pair_files import write_pairs
 from arcvec.native.arrays import Ints
 from arcvec.vectors.contexts import Contexts, LabelledContexts, NeighbourContexts, WindowContexts

@@ -249,7 +249,7 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
     if not isinstance(value, accepted) or (isinstance(value, bool) and kind is not bool):
         raise ArgumentTypeError(f"{name} must be of type {kind.__name__}, not {value!r}")
     if name in _RANGES:
-        require_range(name, value, *_RANGES[name])  # type: ignore[arg-type]
+        require_range(name, value, *_RANGES[name])
     if name in _CHOICES:
         require_choice(name, value, _CHOICES[name])
     return kind(value)

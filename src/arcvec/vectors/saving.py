@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from arcvec.errors import SettingError, require_choice, require_range
+from arcvec.errors import SettingError, require_choice, require_count
 from arcvec.formats.container import PRECISIONS
-from arcvec.formats.output import PathLike
+from arcvec.formats.locations import PathLike
 from arcvec.formats.sources import plain_suffix
 from arcvec.formats.vector_writer import write_vector_file
 from arcvec.native.arrays import Longs
@@ -53,7 +53,7 @@ def most_frequent(vectors: Vectors, max_words: int | None) -> Vectors:
     kept: Longs | slice = slice(None)
     words = vectors.words
     if max_words is not None:
-        require_range("max_words", max_words, 1)
+        require_count("max_words", max_words, 1)
         kept = np.sort((np.arange(len(words)) if counts is None else np.argsort(-counts, kind="stable"))[:max_words])
         words = [words[row] for row in kept.tolist()]
         if contexts is not None and contexts.names is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from arcvec.errors import InputError
 from arcvec.formats.container import Container, float_tensors, string_tensors, write_container
-from arcvec.formats.output import PathLike
+from arcvec.formats.locations import PathLike
 from arcvec.native.arrays import Array, Floats
 from arcvec.text.strings import Strings
 from arcvec.vectors.context_model import ContextModel

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcvec.errors import MAX_DIM, ArgumentTypeError, InputError, MissingWordError, require_choice, require_range
-from arcvec.formats.output import PathLike
+from arcvec.errors import MAX_DIM, ArgumentTypeError, InputError, MissingWordError, require_choice, require_count
+from arcvec.formats.locations import PathLike
 from arcvec.native.arrays import Array, Floats, Longs
 from arcvec.vectors.context_model import ContextModel
 from arcvec.vectors.normalization import Normalization
@@ -134,7 +134,7 @@ class Vectors:
         step starts from the expected filler of the one before. With `product`, the matrices T and Tᵀ of the steps
         are multiplied in turn instead, as in the paper.
         """
-        _require_top(top)
+        require_count("top", top, 1)
         if self._relations is None or not self._relations.labels:
             cause = "no relations in it; fillers needs an .arcvec file from `embed dm` or `embed lg`"
             raise InputError.at(self._source, None, cause)
@@ -190,6 +190,12 @@ class Vectors:
 
         save_vectors(self, path, output_format=output_format, precision=precision, max_words=max_words)
 
+    def to_gensim(self) -> Any:
+        """A copy as gensim's KeyedVectors, which looks words up exactly as they are listed."""
+        from arcvec.integrations.exports import to_gensim
+
+        return to_gensim(self)
+
     @cached_property
     def _index(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self)), strict=True))
@@ -214,7 +220,7 @@ class Vectors:
         return np.asarray(1 / np.where(lengths > 1e-30, lengths, np.inf), np.float32)
 
     def _nearest(self, queries: Floats, top: int, excluded: Sequence[Sequence[int]]) -> list[Ranking]:
-        _require_top(top)
+        require_count("top", top, 1)
         spare = max(map(len, excluded), default=0)
         rows, cosines = best_rows(unit(queries), self.matrix, top + spare, self._inverse_lengths)
         return [
@@ -250,12 +256,6 @@ class Vectors:
             hint = f"; it has {', '.join(map(repr, alike))}" if alike else ""
             raise MissingWordError(f"{word!r} is not among the {len(self):,} words of {self._source}{hint}")
         return row
-
-
-def _require_top(top: int) -> None:
-    if not isinstance(top, int | np.integer):
-        raise ArgumentTypeError(f"top must be a whole number, not {type(top).__name__}")
-    require_range("top", top, 1)
 
 
 def _checked_words(words: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ import numpy as np
 from arcvec.errors import FileError, SettingError
 from arcvec.formats.container import Container, read_container, write_container
 from arcvec.native.arrays import Array
+from arcvec.native.workers import Workers
 from arcvec.vectors.corpus.blocks import BlockFile
 
 _MIN_SECONDS_BETWEEN_SAVES = 3.0
@@ -37,7 +38,9 @@ class Workspace:
         threads: int = 1,
         seed: int = 0,
         memory_bytes: float = 1e9,
+        cluster: Workers | None = None,
     ) -> None:
+        self.cluster = cluster  # Reads and counts, in the place of the threads
         self.threads = threads
         self.seed = seed
         self.memory_bytes = memory_bytes

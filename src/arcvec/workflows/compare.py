@@ -3,17 +3,19 @@
 import os
 import platform
 from collections.abc import Iterable
-from importlib.util import find_spec
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import arcvec
 from arcvec import progress as progress_display
-from arcvec.errors import FileError, InputError, SettingError, require_choice
+from arcvec.errors import FileError, InputError, require_choice
+from arcvec.extras import require_extra
+from arcvec.formats.locations import PathLike, local_path
 from arcvec.formats.output import check_output
-from arcvec.formats.sources import PathLike
 from arcvec.native.threads import thread_count
 from arcvec.report.study_files import REPORTS, write_reports
+from arcvec.workflows.cluster import Scheduler, cluster_workers
 from arcvec.workflows.study.corpora import Corpora
 from arcvec.workflows.study.design import read_study
 from arcvec.workflows.study.plan import Planner
@@ -28,6 +30,7 @@ def compare(
     *,
     only: str | Iterable[str] | None = None,
     root: PathLike | None = None,
+    scheduler: Scheduler = None,
     encoding: str = "utf-8",
     threads: int | None = None,
     progress: bool = False,
@@ -37,9 +40,11 @@ def compare(
     `only` names the experiments to run; the reports still hold all that is cached. `root` replaces the folder that
     the study's paths start from. If steps fail, the others run and the reports are written before the error is raised.
     """
-    if not (find_spec("matplotlib") and find_spec("jinja2")):
-        raise SettingError("compare draws its report with matplotlib and Jinja2; pip install matplotlib jinja2")
+    require_extra("report", "compare")
+    folder = local_path(output, "the folder of a study")
     workers, design = thread_count(threads), read_study(study, root)
+    if scheduler is not None:  # Workers have working folders of their own.
+        design, folder = replace(design, root=design.root.resolve()), folder.resolve()
     names = [experiment.name for experiment in design.experiments]
     chosen = [only] if isinstance(only, str) else list(only or names)
     for name in chosen:
@@ -47,9 +52,10 @@ def compare(
 
     with progress_display.showing(progress), Corpora() as corpora:
         plans = Planner(design, encoding, workers).plan()
-        context = Context(_cache_in(Path(output), study), corpora, workers, encoding)
+        context = Context(_cache_in(folder, study), corpora, workers, encoding)
         rows = [row for name in chosen if not isinstance(plan := plans[name], str) for row in plan]
-        failures = run_steps((step for row in rows for step in row.steps()), context)
+        with cluster_workers(scheduler, workers) as cluster:
+            failures = run_steps((step for row in rows for step in row.steps()), context, cluster)
         results = {
             "title": design.title,
             "note": design.note,
@@ -57,7 +63,7 @@ def compare(
             "machine": f"{platform.machine()}, {os.cpu_count()} cores, {workers} threads",
             "experiments": [gather(one, plans[one.name], context, failures) for one in design.experiments],
         }
-        write_reports(results, Path(output))
+        write_reports(results, folder)
     if causes := list(dict.fromkeys(failures.values())):
         more = f" ({len(causes)} failures in all)" if len(causes) > 1 else ""
         raise InputError.at(design.source, None, f"failed to {causes[0]}{more}; {output} has the other results")

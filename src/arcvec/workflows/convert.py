@@ -4,8 +4,9 @@ from typing import Any
 
 from arcvec import progress
 from arcvec.errors import SettingError, require_choice
+from arcvec.formats.locations import PathLike
 from arcvec.formats.output import check_output, open_output
-from arcvec.formats.sources import PathLike, input_files, plain_suffix, source_name, total_bytes
+from arcvec.formats.sources import input_files, plain_suffix, source_name, total_bytes
 from arcvec.formats.vector_writer import projector_words_path
 from arcvec.vectors.loading import load_vectors
 from arcvec.vectors.saving import VECTOR_FORMATS, vector_format

@@ -6,14 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from arcvec import progress as reporting
-from arcvec.errors import ArgumentTypeError, InputError, SettingError, require_choice, require_range, warn
-from arcvec.formats.output import PathLike, check_output
+from arcvec.errors import InputError, SettingError, require_choice, require_count, require_range, warn
+from arcvec.formats.locations import Location, PathLike, location, stamp
+from arcvec.formats.output import check_output
 from arcvec.formats.pair_files import VOCABULARY_SUFFIXES
 from arcvec.formats.reading import INPUT_FORMATS
-from arcvec.formats.sources import ON_ERROR, STDIN, check_encoding, input_files, source_name
+from arcvec.formats.skipping import ON_ERROR
+from arcvec.formats.sources import STDIN, check_encoding, input_files, source_name
 from arcvec.native.threads import thread_count
 from arcvec.text.document import Document
 from arcvec.vectors.corpus.cache import CorpusCache
@@ -24,6 +24,7 @@ from arcvec.vectors.methods import METHODS, Iterative, settings_for
 from arcvec.vectors.saving import vector_format
 from arcvec.vectors.vectors import Vectors
 from arcvec.vectors.workspace import Workspace
+from arcvec.workflows.cluster import Scheduler, cluster_workers
 from arcvec.workflows.embed_input import Preparer, cache_files, cache_texts, sort_out
 
 if TYPE_CHECKING:
@@ -47,7 +48,10 @@ def embed(
     memory: float = 1000,
     seed: int = 0,
     threads: int | None = None,
+    scheduler: Scheduler = None,
     input_format: str = "auto",
+    text_field: str = "text",
+    id_field: str = "id",
     encoding: str = "utf-8",
     on_error: str = "stop",
     progress: bool = False,
@@ -61,7 +65,7 @@ def embed(
 
     `model` tokenises raw text, and parses it for the dependency methods. `init` continues earlier vectors on new
     text. With `output`, the vectors are also saved there, and checkpoints are kept beside it for `resume`. Counting
-    spills to disk past `memory` megabytes.
+    spills to disk past `memory` megabytes. A `scheduler`'s workers tokenise, parse and count.
     """
     require_choice("method", method, METHODS)
     old = None if init is None else as_vectors(init)
@@ -69,9 +73,7 @@ def embed(
     require_choice("input_format", input_format, [*INPUT_FORMATS, "pairs"])
     require_choice("on_error", on_error, ON_ERROR)
     require_range("memory", memory, 0.001)
-    if not isinstance(seed, int | np.integer):
-        raise ArgumentTypeError(f"seed must be an integer, not {seed!r}")
-    require_range("seed", seed, 0)
+    require_count("seed", seed, 0)
     check_encoding(encoding)
     folder = _checkpoint_folder(output)
     if resume and folder is None:
@@ -88,15 +90,20 @@ def embed(
     for path in filter(None, (output, *pair_files)):
         check_output(path, [*files, *filter(_is_path, (model, init))])  # type: ignore[list-item]
 
-    preparer = Preparer(chosen, model, on_error)
+    preparer = Preparer(chosen, model, on_error, input_format)
+    reading = {"encoding": encoding, "text_field": text_field, "id_field": id_field}
     resumable = bool(files) and all(file != STDIN and file.is_file() for file in files)
     identity = {"method": method, **asdict(chosen), "seed": int(seed), "init": len(old or ())}
     if resumable:
-        stamps = [[str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns] for file in files]
-        identity |= {"corpus": stamps, "input_format": input_format, "encoding": encoding, "on_error": on_error}
+        stamps = [[str(file.resolve()), *stamp(file)] for file in files]
+        identity |= {"corpus": stamps, "input_format": input_format, "on_error": on_error, **reading}
         identity["model"] = str(model) if _is_path(model) else model is not None
     resources: dict[str, Any] = {"threads": thread_count(threads), "seed": int(seed), "memory_bytes": memory * 1e6}
-    with reporting.showing(progress), Workspace(folder, identity=identity, resume=resume, **resources) as workspace:
+    with (
+        reporting.showing(progress),
+        cluster_workers(scheduler, resources["threads"]) as cluster,
+        Workspace(folder, identity=identity, resume=resume, cluster=cluster, **resources) as workspace,
+    ):
         if resume and not workspace.has_checkpoint:
             warn(f"{folder}: there is no checkpoint to resume, so the run starts from the beginning")
         elif workspace.has_checkpoint and not resume:
@@ -105,9 +112,9 @@ def embed(
             preparer.pipeline()  # A bad model should fail before the long work.
         cache = CorpusCache(workspace, one_way=input_format == "pairs", resumable=resumable)
         if not isinstance(source, list):
-            cache_texts(source, cache, preparer, workspace.threads)
+            cache_texts(source, cache, preparer, workspace)
         elif not cache.finished:
-            cache_files(files, cache, preparer, workspace.threads, input_format, encoding)
+            cache_files(files, cache, preparer, workspace, **reading)
         cache.finish()
         interned = Corpus(cache, chosen, old.words if old else (), _name(source))
         if save_pairs is not None:
@@ -141,9 +148,9 @@ def _inherit(method: str, old: Vectors, given: dict[str, Any]) -> dict[str, Any]
 
 
 def _checkpoint_folder(output: PathLike | None) -> Path | None:
-    if output is None or output == "-" or (Path(output).exists() and not Path(output).is_file()):
-        return None
-    return Path(f"{os.fspath(output)}.checkpoint")
+    path = location(output or "-")
+    is_plain_file = isinstance(path, Path) and output not in (None, "-") and (path.is_file() or not path.exists())
+    return Path(f"{path}.checkpoint") if is_plain_file else None
 
 
 def _is_path(value: object) -> bool:
@@ -156,7 +163,7 @@ def _name(source: object) -> str:
     return source_name(source[0]) + (f" and {len(source) - 1} more" if len(source) > 1 else "")
 
 
-def _describe(corpus: Corpus, files: Sequence[Path], old: Vectors | None) -> dict[str, Any]:
+def _describe(corpus: Corpus, files: Sequence[Location], old: Vectors | None) -> dict[str, Any]:
     """Only the names of the files, and of no more than a few: a shared file should not reveal its maker's folders."""
     names = [os.fsencode(file.name).decode(errors="replace") for file in files[:20]]
     data = {"files": names, "file_count": len(files), "tokens": corpus.token_count}

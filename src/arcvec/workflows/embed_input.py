@@ -5,18 +5,20 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from arcvec import progress
 from arcvec.errors import ArgumentTypeError, InputError
-from arcvec.formats.pair_files import read_pairs
+from arcvec.formats.locations import Location, PathLike
+from arcvec.formats.pair_files import Pairs, read_pairs
 from arcvec.formats.reading import read_pieces
-from arcvec.formats.sources import PathLike, report, total_bytes
+from arcvec.formats.skipping import listing_skipped, note_skipped, report
+from arcvec.formats.sources import total_bytes
 from arcvec.native.arrays import offsets_of
 from arcvec.native.threads import ordered_map
+from arcvec.native.workers import ahead
 from arcvec.text.building import unannotated
 from arcvec.text.characters import character_classes
 from arcvec.text.document import Document
@@ -27,15 +29,18 @@ from arcvec.text.strings import Column
 from arcvec.text.trees import has_heads, tree_faults
 from arcvec.text.unicode import NormalText
 from arcvec.text.vocabulary import intern_spans
-from arcvec.vectors.corpus.cache import CorpusCache
+from arcvec.vectors.corpus.cache import CorpusCache, Share
 from arcvec.vectors.corpus.passage import Passage, passage_of, passage_of_pairs
 from arcvec.vectors.methods import Settings
+from arcvec.vectors.workspace import Workspace
+from arcvec.workflows.sharding.cutting import estimated_words
 
 if TYPE_CHECKING:
     from arcvec.syntax.pipeline import Pipeline
 
 Texts = Iterable[Document | Sequence[str]]
 
+_TASK_CHARACTERS = 2_400_000
 _LANES = 4  # Files that are decompressed side by side. It is fixed, so that threads do not change the order.
 
 
@@ -46,7 +51,16 @@ class Preparer:
     settings: Settings
     model: "Pipeline | PathLike | None"
     on_error: str
+    input_format: str = "auto"
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers have the bundled model, but perhaps not the client's files."""
+        return Preparer, (self.settings, self.model and self.pipeline(), self.on_error, self.input_format)
+
+    @property
+    def has_plain_tokens(self) -> bool:
+        return self.input_format == "tokens" and not self.annotates
 
     @property
     def annotates(self) -> bool:
@@ -57,7 +71,11 @@ class Preparer:
         """In characters. Large, since each distinct word of a piece costs a look-up, unless a model has to run."""
         return 40_000 if self.annotates or self.model is not None else 600_000
 
-    def passages(self, piece: Document) -> list[Passage]:
+    def passages(self, piece: Document | Pairs) -> list[Passage]:
+        if isinstance(piece, Pairs):
+            return [passage_of_pairs(piece)]
+        if self.has_plain_tokens and piece.pending:
+            return [_split_at_spaces(piece)]
         return [passage_of(part, self.settings) for part in self._annotated(piece) if part.word_count]
 
     def pipeline(self) -> "Pipeline":
@@ -111,40 +129,55 @@ def sort_out(corpus: Any) -> "list[PathLike] | Iterator[Document | Sequence[str]
 
 
 def cache_files(
-    files: Sequence[Path], cache: CorpusCache, preparer: Preparer, threads: int, input_format: str, encoding: str
+    files: Sequence[Location], cache: CorpusCache, preparer: Preparer, workspace: Workspace, **reading: str
 ) -> None:
-    """Goes on after the pieces that a resumed cache holds already."""
-    done = cache.pieces
-    plain_tokens = input_format == "tokens" and not preparer.annotates
+    """Goes on after the pieces that a resumed cache holds already. `reading` is the encoding and JSON's fields."""
+    done, on_error = cache.pieces, preparer.on_error
     with progress.bar("Reading", total_bytes(files), "bytes") as advance:
 
-        def read(paths: Sequence[Path]) -> Iterator[Any]:
-            options: dict[str, Any] = {"encoding": encoding, "on_error": preparer.on_error, "advance": advance}
-            if input_format == "pairs":
-                return chain.from_iterable(read_pairs(path, **options) for path in paths)
-            pieces = read_pieces(paths, input_format="lines" if plain_tokens else input_format, **options)
+        def read(paths: Sequence[Location]) -> Iterator[Any]:
+            if preparer.input_format == "pairs":
+                return chain.from_iterable(read_pairs(path, reading["encoding"], on_error, advance) for path in paths)
+            input_format = "lines" if preparer.has_plain_tokens else preparer.input_format
+            pieces = read_pieces(paths, input_format=input_format, on_error=on_error, advance=advance, **reading)
             return _enlarged(pieces, preparer.piece_size)
 
-        def prepare(piece: Any) -> list[Passage]:
-            if input_format == "pairs":
-                return [passage_of_pairs(piece)]
-            return [_split_at_spaces(piece)] if plain_tokens else preparer.passages(piece)
-
         lanes = [read(files[i::_LANES]) for i in range(min(_LANES, len(files)))]
-        if len(lanes) == 1 or done:
-            prepared = ordered_map(prepare, islice(_in_turns(lanes), done, None), threads)
-        else:
-            prepared = _read_on_threads(lanes, prepare, threads)
-        for passages in prepared:
+        if len(lanes) == 1 or done or workspace.cluster:
+            _cache_pieces(islice(_in_turns(lanes), done, None), cache, preparer, workspace)
+            return
+        for passages in _read_on_threads(lanes, preparer.passages, workspace.threads):
             cache.add(passages)
 
 
-def cache_texts(texts: Texts, cache: CorpusCache, preparer: Preparer, threads: int) -> None:
+def cache_texts(texts: Texts, cache: CorpusCache, preparer: Preparer, workspace: Workspace) -> None:
     """The caller's iterable is consumed once, in the caller's thread."""
     with progress.bar("Reading", None, "words") as advance:
-        for passages in ordered_map(preparer.passages, _enlarged(_pieces(texts), preparer.piece_size), threads):
+
+        def counted(piece: Document) -> Document:
+            advance(estimated_words(piece))
+            return piece
+
+        _cache_pieces(map(counted, _enlarged(_pieces(texts), preparer.piece_size)), cache, preparer, workspace)
+
+
+def _cache_pieces(pieces: Iterator[Any], cache: CorpusCache, preparer: Preparer, workspace: Workspace) -> None:
+    if (cluster := workspace.cluster) is None:
+        for passages in ordered_map(preparer.passages, pieces, workspace.threads):
             cache.add(passages)
-            advance(sum(len(passage.words) for passage in passages))
+        return
+    shared, per_task = cluster.share(preparer), _TASK_CHARACTERS // preparer.piece_size
+    tasks = iter(lambda: list(islice(pieces, per_task)), [])
+    for pending in ahead((cluster.submit(_share_of, shared, task, cache.one_way) for task in tasks), cluster):
+        share, skipped = pending.result()
+        for message in skipped:
+            note_skipped(message)
+        cache.merge(share)
+
+
+def _share_of(preparer: Preparer, pieces: list[Any], one_way: bool) -> tuple[Share, list[str]]:
+    with listing_skipped(quiet=True) as skipped:
+        return Share.of(map(preparer.passages, pieces), one_way), skipped
 
 
 def _enlarged(pieces: Iterable[Document], size: int) -> Iterator[Document]:

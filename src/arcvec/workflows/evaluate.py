@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from arcvec.errors import SettingError, require_choice, require_range, warn
+from arcvec.errors import SettingError, require_choice, require_count, warn
 from arcvec.evaluation.benchmark_folders import read_benchmarks
 from arcvec.evaluation.benchmarks import Benchmark
 from arcvec.evaluation.lookup import Lookup
 from arcvec.evaluation.word_scores import MISSING_RULES, coverage, score_benchmark
-from arcvec.formats.sources import PathLike, Paths
+from arcvec.formats.locations import PathLike
+from arcvec.formats.sources import Paths
 from arcvec.native.arrays import Bools
 from arcvec.vectors.loading import as_vectors
 from arcvec.vectors.saving import most_frequent
@@ -33,7 +34,7 @@ def evaluate(
     are left out, or with `missing="zero"` count as failures. A value is None if too few items are covered.
     """
     require_choice("missing", missing, MISSING_RULES)
-    require_range("seed", seed, 0)
+    require_count("seed", seed, 0)
     given = list(vectors) if isinstance(vectors, Iterable) and not isinstance(vectors, Vectors | str) else [vectors]
     benchmarks = read_benchmarks(benchmark, encoding)
     if not given or not benchmarks:

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from arcvec.formats.container import is_container, locate
-from arcvec.formats.sources import PathLike, open_binary, plain_suffix
+from arcvec.formats.locations import Location, PathLike
+from arcvec.formats.sources import open_binary, plain_suffix
 from arcvec.formats.vector_reader import looks_like_vectors
 
 
-def resolve(path: PathLike) -> Path:
+def resolve(path: PathLike) -> Location:
     """The file or folder behind a path or a bundled name."""
     return Path("-") if path == "-" else locate(path)
 
 
-def holds_arrays(file: Path) -> bool | None:
+def holds_arrays(file: Location) -> bool | None:
     """Whether this is a vector file or a model, rather than text or trees. None for a pipe, which cannot be tried."""
     if file.is_dir():
         return False

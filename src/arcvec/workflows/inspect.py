@@ -4,10 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 from arcvec import progress
-from arcvec.errors import require_range
+from arcvec.errors import require_count
 from arcvec.evaluation.dimensions import top_words
 from arcvec.formats.container import is_container, read_container
-from arcvec.formats.sources import PathLike, input_files, total_bytes
+from arcvec.formats.locations import PathLike, stamp
+from arcvec.formats.sources import input_files, total_bytes
 from arcvec.vectors.loading import load_vectors
 from arcvec.vectors.storage import KIND as VECTORS
 from arcvec.vectors.vectors import Vectors
@@ -29,7 +30,7 @@ def inspect(
     For the first `dimensions` of vectors it lists the `top` words at each end, of the `max_words` most frequent.
     """
     for name, value, least in (("dimensions", dimensions, 0), ("top", top, 1), ("max_words", max_words, 1)):
-        require_range(name, value, least)
+        require_count(name, value, least)
 
     def describe_vectors() -> dict[str, Any]:
         vectors = load_vectors(path, encoding=encoding)
@@ -38,13 +39,13 @@ def inspect(
     file = resolve(path)
     if is_container(file):
         container = read_container(file)
-        facts = {key: container.metadata[key] for key in ("kind", "format_version")} | {"bytes": file.stat().st_size}
+        facts = {key: container.metadata[key] for key in ("kind", "format_version")} | {"bytes": stamp(file)[0]}
         if facts["kind"] != VECTORS:
             with container.checking():
                 return facts | _describe_model(container.metadata)
         return facts | {"precision": container.array("input", None, (None, None)).dtype.name} | describe_vectors()
     if input_format == "auto" and holds_arrays(file):
-        return {"kind": VECTORS, "bytes": file.stat().st_size} | describe_vectors()
+        return {"kind": VECTORS, "bytes": stamp(file)[0]} | describe_vectors()
 
     # These load Numba, which vectors and models do without.
     from arcvec.evaluation.census import census

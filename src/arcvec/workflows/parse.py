@@ -1,27 +1,32 @@
 """Annotating files, as a stream."""
 
 import os
-import re
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 
-import numpy as np
-
+import arcvec
 from arcvec import progress as progress_display
-from arcvec.errors import MAX_BEAM, require_range, warn
+from arcvec.errors import MAX_BEAM, SettingError, require_choice, require_count, warn
 from arcvec.formats.lexicon import read_lexicon
-from arcvec.formats.output import check_output, open_output
+from arcvec.formats.locations import PathLike, location
+from arcvec.formats.output import COMPRESSIONS, check_output, compression_of, open_output
 from arcvec.formats.reading import read_pieces
-from arcvec.formats.sources import PathLike, Paths, input_files, total_bytes
-from arcvec.native.threads import ordered_map, thread_count
-from arcvec.report.writers import implied_format, writer_for
+from arcvec.formats.skipping import listing_skipped
+from arcvec.formats.sources import Paths, input_files, total_bytes
+from arcvec.native.threads import thread_count
+from arcvec.native.workers import Workers, thread_workers
+from arcvec.report.writers import OUTPUT_FORMATS, implied_format, writer_for
 from arcvec.syntax.annotation import Keep, Request
 from arcvec.syntax.pipeline import Pipeline, load
 from arcvec.text.document import Document
-from arcvec.text.misc import with_attribute
-from arcvec.text.strings import Column
+from arcvec.workflows.annotating import Annotator
+from arcvec.workflows.cluster import Scheduler, cluster_workers
+from arcvec.workflows.sharding.cutting import Shard, cut_into_shards
+from arcvec.workflows.sharding.folder import ShardFolder
+from arcvec.workflows.sharding.job import ShardJob
+
+SHARD_WORDS = 300_000
 
 
 def parse(
@@ -36,63 +41,88 @@ def parse(
     confidence: bool = False,
     n_best: int | None = None,
     lexicon: PathLike | None = None,
+    text_field: str = "text",
+    id_field: str = "id",
+    shard_words: int = SHARD_WORDS,
+    compression: str | None = None,
+    scheduler: Scheduler = None,
     encoding: str = "utf-8",
     on_error: str = "stop",
     threads: int | None = None,
     progress: bool = False,
 ) -> None:
-    """Annotate files or folders into one output, in constant memory. `-` is standard input or output.
+    """Annotate files, folders or URLs in constant memory. `-` is standard input or output.
 
-    Without `output_format`, the output's extension chooses it, or else it is CoNLL-U.
+    Without `output_format`, the output's extension chooses it, or else it is CoNLL-U. An `output` that is a folder or
+    ends in a slash gets shards and a manifest; a second run then does only the shards that are missing or changed.
     """
-    request, workers = Request.of(keep, beam, confidence), thread_count(threads)
-    if n_best is not None:
-        require_range("n_best", n_best, 1, MAX_BEAM)
-    writer = writer_for(output_format or implied_format(output))
+    request, thread_limit = Request.of(keep, beam, confidence), thread_count(threads)
+    require_count("n_best", 1 if n_best is None else n_best, 1, MAX_BEAM)
+    require_count("shard_words", shard_words, 1)
+    is_folder = output != "-" and (os.fspath(output).endswith(("/", os.sep)) or location(output).is_dir())
+    output_format = output_format or ("conllu" if is_folder else implied_format(output))
+    require_choice("output_format", output_format, OUTPUT_FORMATS)
+    if compression is not None:
+        require_choice("compression", compression, COMPRESSIONS)
+        if not is_folder:
+            raise SettingError("compression is for a folder of shards; one file is compressed as its extension says")
+    if output_format == "svg" and (is_folder or scheduler is not None):
+        raise SettingError("an SVG image cannot be made in shards or on a cluster")
     files = input_files(paths)
-    check_output(output, [*files, *(path for path in (model, lexicon) if isinstance(path, str | os.PathLike))])
+    if not is_folder:
+        check_output(output, [*files, *(path for path in (model, lexicon) if isinstance(path, str | os.PathLike))])
+    elif any(f"{file.resolve()}/".startswith(f"{location(output).resolve()}/") for file in files):
+        raise SettingError(f"{output}: the output folder holds some of the input; choose another")
+
+    # A bar would be mixed up with results on the same terminal.
+    title = None if output == "-" and sys.stdout.isatty() else "Parsing"
     with progress_display.showing(progress):
         pipeline = model if isinstance(model, Pipeline) else load(model)
         if lexicon is not None:
             pipeline = Pipeline(pipeline.stages, pipeline.metadata, read_lexicon(lexicon))
-        # A bar would be mixed up with results on the same terminal.
-        title = None if output == "-" and sys.stdout.isatty() else "Parsing"
-        with progress_display.bar(title, total_bytes(files), "bytes") as advance:
-            pieces = read_pieces(
-                paths, input_format=input_format, encoding=encoding, on_error=on_error, advance=advance
-            )
+        annotator = Annotator(pipeline, request, n_best)
+        with (
+            cluster_workers(scheduler, thread_limit) as cluster,
+            progress_display.bar(title, total_bytes(files), "bytes") as advance,
+        ):
+            options = {"input_format": input_format, "text_field": text_field, "id_field": id_field}
+            pieces = read_pieces(paths, **options, encoding=encoding, on_error=on_error, advance=advance)
             pieces = _warning_of_nothing_to_keep(pieces, request.keep)
-            if n_best is None:
-                results = pipeline.stream(pieces, request, workers)
+            shards = cut_into_shards(pieces, shard_words, len(files), output_format == "jsonl")
+            if is_folder:
+                with nullcontext(cluster) if cluster else thread_workers(thread_limit) as workers:
+                    job = ShardJob(annotator, output_format, f".{compression}" if compression else "")
+                    write_shards(job, shards, workers, output)
+            elif cluster:
+                with open_output(output, compress=False) as stream:
+                    # Compressed streams may be joined end to end.
+                    for shard in ShardJob(annotator, output_format, compression_of(output)).run(shards, cluster, None):
+                        stream.write(shard.data or b"")
             else:
-                results = ordered_map(partial(_ranked, pipeline, request, n_best), pieces, workers)
-            with open_output(output) as stream:
-                for piece in results:
-                    stream.write(writer.format(piece))
-                stream.write(writer.finish())
+                with open_output(output) as stream:
+                    writer = writer_for(output_format)
+                    for piece in annotator.stream(pieces, thread_limit):
+                        stream.write(writer.format(piece))
+                    stream.write(writer.finish())
 
 
-def _ranked(pipeline: Pipeline, request: Request, n_best: int, piece: Document) -> Document:
-    """Each sentence once for each of its parses, which are told apart in the MISC of their root words."""
-    document, ranks, scores = pipeline.alternatives(piece, request, n_best)
-    notes = Column.of(
-        [*(f"ParseRank={r}|ParseScore={score:.4f}" for r, score in zip(ranks, scores, strict=True)), None]
+def write_shards(job: ShardJob, shards: Iterable[Shard], workers: Workers, output: PathLike) -> int:
+    """Returns the number of words."""
+    extension = "txt" if job.output_format == "tree" else job.output_format
+    folder, entries, reused = ShardFolder(output, f".{extension}{job.compression}"), [], 0
+    with listing_skipped() as skipped:
+        for entry, data in job.run(shards, workers, folder):
+            if data is not None:
+                folder.put(entry["file"], data)
+            reused += data is None
+            entries.append(entry)
+    totals = {name: sum(entry[name] for entry in entries) for name in ("sentences", "words")}
+    about = {"arcvec": arcvec.__version__, "model": job.annotator.digest(), "output_format": job.output_format}
+    folder.finish({**about, **totals, "shards": entries, "skipped_count": len(skipped), "skipped": skipped})
+    progress_display.note(
+        f"{totals['words']:,} words in {len(entries):,} shards, of which {reused:,} were there already."
     )
-    rows = np.where(document.head == 0, np.repeat(np.arange(len(ranks)), np.diff(document.bounds)), len(ranks))
-    document = replace(document, misc=with_attribute(document.misc, notes.take(rows)))
-    if document.starts_paragraph is not None:
-        document = replace(document, starts_paragraph=document.starts_paragraph & (np.array(ranks) == 1))
-    if document.comments is not None:
-        document = replace(document, comments=Column.of(map(_comments_at, ranks, document.comments.tolist())))
-    return document
-
-
-def _comments_at(rank: int, comments: str | None) -> str | None:
-    """A later parse has an id of its own, and starts no document or paragraph."""
-    if rank == 1 or comments is None:
-        return comments
-    comments = re.sub(r"(?m)^#[ \t]*new(doc|par)\b.*\n", "", comments)
-    return re.sub(r"(?m)^#[ \t]*sent_id[ \t]*=.*\S", rf"\g<0>-rank{rank}", comments) or None
+    return int(totals["words"])
 
 
 def _warning_of_nothing_to_keep(pieces: Iterator[Document], keep: tuple[str, ...]) -> Iterator[Document]:

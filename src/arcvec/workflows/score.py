@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from arcvec.errors import InputError, SettingError, require_range, warn
+from arcvec.errors import InputError, SettingError, require_count, warn
 from arcvec.evaluation.breakdown import error_breakdown
 from arcvec.evaluation.conll import Comparison
 from arcvec.evaluation.significance import paired_bootstrap
@@ -33,7 +33,7 @@ def score(
     """
     if sum(side == "-" for side in (gold, system, against)) > 1:
         raise SettingError("only one of the files can be standard input")
-    require_range("seed", seed, 0)
+    require_count("seed", seed, 0)
     gold_trees = _read(gold, "gold", encoding)
     ours = Comparison(gold_trees, _read(system, "system", encoding), punctuation)
     scores: dict[str, Any] = ours.scores()

@@ -3,20 +3,17 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from arcvec import progress as progress_display
-from arcvec.errors import InputError, SettingError, require_choice, require_range, warn
+from arcvec.errors import InputError, SettingError, require_choice, require_count
 from arcvec.evaluation.conll import conll_scores
-from arcvec.formats.output import check_output, open_output
-from arcvec.formats.sources import PathLike
-from arcvec.formats.treebank import Treebanks, read_treebank, treebank_files
+from arcvec.formats.locations import PathLike
+from arcvec.formats.output import check_output
+from arcvec.formats.treebank import Treebanks
 from arcvec.native.threads import thread_count
 from arcvec.nn.training import Run
 from arcvec.syntax.annotation import Keep, column_names
@@ -27,12 +24,12 @@ from arcvec.syntax.tags import TAG_COLUMNS
 from arcvec.syntax.training import Plan, train_stages
 from arcvec.syntax.words import Pretrained, WordIndex
 from arcvec.text.document import Document
-from arcvec.text.pieces import select_sentences
 from arcvec.vectors.loading import load_vectors
 from arcvec.vectors.vectors import Vectors
+from arcvec.workflows.checkpoints import checkpoints
+from arcvec.workflows.training_data import TrainingData, treebank_sources
 
 _SHAPING = ("dim", "hidden", "activation", "tags", "features", "layers")
-_HELD_OUT_SHARE, _MOST_HELD_OUT, _HELD_OUT_RUNS = 0.1, 2000, 20
 _CONTINUING_RATE = 0.3
 _GIVEN_GOLD_TAGS = 0.8
 
@@ -78,7 +75,7 @@ def train(
     options["tags"] = None if tags is None else column_names(tags)
     options = {name: value for name, value in options.items() if value is not None}
     workers = thread_count(threads)
-    require_range("seed", seed, 0)
+    require_count("seed", seed, 0)
     if output == "-" or (resume and output is None):
         raise SettingError("a model needs an output file" if output else "resume needs the interrupted run's output")
     if init is not None and (fixed := [*options.keys() & _SHAPING, *(["vectors"] * (vectors is not None))]):
@@ -87,35 +84,41 @@ def train(
     with progress_display.showing(progress):
         initial = init if init is None or isinstance(init, Pipeline) else load(init)
         preset, plan = _plan(preset, options, gold_tags, initial)
-        train_sources, dev_sources = _sources(treebank, dev)
+        sources = treebank_sources(treebank, dev)
         if output is not None:
-            check_output(
-                output, [p for p in (*train_sources, *dev_sources, vectors, init) if isinstance(p, str | os.PathLike)]
-            )
-        train_set = read_treebank(train_sources, encoding=encoding, on_error=on_error)
-        dev_set = read_treebank(dev_sources, encoding=encoding, on_error=on_error) if dev_sources else None
-        for document in (train_set, dev_set):
-            if document is not None and not document.word_count:
-                raise InputError.at(document.source or "the treebank", None, "it has no sentences")
-        train_set, dev_set = hold_out(train_set) if dev_set is None else (train_set, dev_set)
-
-        filled = _columns_to_fill(train_set, initial)
+            inputs = *sources[0], *sources[1], vectors, init
+            check_output(output, [path for path in inputs if isinstance(path, str | os.PathLike)])
+        data = TrainingData.read(*sources, encoding, on_error)
+        filled = _columns_to_fill(data.train, initial)
         if initial and filled:
             progress_display.note(f"The treebank has no {' or '.join(filled)}; the model's own guesses stand in.")
-            train_set, dev_set = (_with_guesses(document, initial, filled) for document in (train_set, dev_set))
+            guessed = [_with_guesses(document, initial, filled) for document in (data.train, data.dev)]
+            data = replace(data, train=guessed[0], dev=guessed[1], guessed=filled)
+        start, about = starting_point(vectors, initial, plan.parser)
+        about["credit"] = "; ".join(filter(None, [credit, about.get("credit")])) or None
+        return fit_pipeline(data, start, plan, about, output, resume, Run(seed, threads=workers), preset)
 
-        about: dict[str, Any] = {"settings": {"preset": preset, "gold_tags": gold_tags, "seed": seed}}
-        about["settings"] |= asdict(plan.parser) | ({} if preset == "accurate" else {"tagger": asdict(plan.tagger)})
-        about["data"] = {"files": [Path(p).name for p in train_sources if isinstance(p, str | os.PathLike)]}
-        about["data"] |= {"sentences": train_set.sentence_count, "words": train_set.word_count}
-        start, inherited = _start(vectors, initial, plan.parser)
-        about |= inherited | {"credit": "; ".join(filter(None, [credit, inherited.get("credit")])) or None}
-        with _checkpoints(output, resume, _fingerprint(about, start, train_set, dev_set)) as folder:
-            stages = train_stages(train_set, dev_set, start, plan, Run(seed, folder), workers)
-            pipeline = Pipeline(stages, json.loads(json.dumps(about)))
-            pipeline.metadata["dev_scores"] = _dev_scores(pipeline, dev_set, gold_tags, filled)
-            if output is not None:
-                pipeline.save(output)
+
+def fit_pipeline(
+    data: TrainingData,
+    start: Stages,
+    plan: Plan,
+    about: dict[str, Any],
+    output: PathLike | None,
+    resume: bool,
+    run: Run,
+    preset: str,
+) -> Pipeline:
+    """Train, score on dev and save. `about` is metadata to keep."""
+    settings = {"preset": preset, "gold_tags": plan.gold_tags, "seed": int(run.seed), **asdict(plan.parser)}
+    settings |= {} if preset == "accurate" else {"tagger": asdict(plan.tagger)}
+    about = about | {"settings": settings, "data": data.described()}
+    with checkpoints(output, resume, _fingerprint(about, start, data.train, data.dev)) as folder:
+        stages = train_stages(data.train, data.dev, start, plan, replace(run, checkpoints=folder))
+        pipeline = Pipeline(stages, json.loads(json.dumps(about, default=int)))
+        pipeline.metadata["dev_scores"] = _dev_scores(pipeline, data.dev, plan.gold_tags, data.guessed)
+        if output is not None:
+            pipeline.save(output)
     return pipeline
 
 
@@ -141,38 +144,6 @@ def _plan(preset: str | None, options: dict[str, Any], gold_tags: bool, initial:
     return preset, Plan(replace(tagger, epochs=min(tagger.epochs, parser.epochs)), parser, gold_tags)
 
 
-def _sources(treebank: Treebanks, dev: Treebanks | None) -> tuple[list[Any], list[Any]]:
-    """Files and Documents for training and for dev; a training folder brings its dev files."""
-
-    def listed(sources: Treebanks) -> list[Any]:
-        return [sources] if isinstance(sources, str | os.PathLike | Document) else list(sources)
-
-    def split(sources: Treebanks) -> list[tuple[list[Any], list[Any]]]:
-        return [([item], []) if isinstance(item, Document) else treebank_files(item) for item in listed(sources)]
-
-    parts = split(treebank)
-    training = [source for sources, _ in parts for source in sources]
-    if not training:
-        raise InputError("no treebank was given")
-    if dev is None:
-        return training, [source for _, sources in parts for source in sources]
-    named = [source for others, sources in split(dev) for source in sources or others]
-    return [source for source in training if source not in named] or training, named
-
-
-def hold_out(treebank: Document) -> tuple[Document, Document]:
-    """Runs of sentences from all over the treebank, since its parts may differ in genre."""
-    count = treebank.sentence_count
-    held = min(int(count * _HELD_OUT_SHARE), _MOST_HELD_OUT)
-    if not held:
-        warn(f"{count} sentences are too few to hold a dev set out, so the dev scores are from the training set")
-        return treebank, treebank
-    runs = np.array_split(np.arange(count), min(_HELD_OUT_RUNS, held))
-    is_dev = np.isin(np.arange(count), np.concatenate([run[-(held // len(runs)) :] for run in runs]))
-    progress_display.note(f"No dev set was given: {is_dev.sum():,} of the {count:,} sentences are held out.")
-    return select_sentences(treebank, ~is_dev), select_sentences(treebank, is_dev)
-
-
 def _columns_to_fill(treebank: Document, initial: Pipeline | None) -> list[str]:
     """The tag columns that the model has and a tagged treebank lacks. Left empty, they would be unlearnt."""
     empty = [column for column in TAG_COLUMNS if getattr(treebank, column).is_empty]
@@ -187,7 +158,7 @@ def _with_guesses(treebank: Document, model: Pipeline, columns: list[str]) -> Do
     return replace(treebank, **{column: getattr(guessed, column) for column in columns})
 
 
-def _start(
+def starting_point(
     vectors: PathLike | Vectors | None, initial: Pipeline | None, settings: ParserSettings | EncoderSettings
 ) -> tuple[Stages, dict[str, Any]]:
     """What training starts from, and the metadata that comes with it."""
@@ -207,48 +178,12 @@ def _start(
 
 
 def _fingerprint(about: dict[str, Any], start: Stages, *treebanks: Document) -> str:
-    digest = hashlib.sha256(json.dumps(about["settings"], sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps(about["settings"], sort_keys=True, default=int).encode())
     for tensor in start.tensors().values():
         digest.update(tensor.tobytes())
     for treebank in treebanks:
         digest.update(treebank.to_conllu().encode())
     return digest.hexdigest()
-
-
-@contextmanager
-def _checkpoints(output: PathLike | None, resume: bool, fingerprint: str) -> Iterator[Path | None]:
-    """A folder that outlives a failure, and whose files are used only by a run of the same data and settings."""
-    if output is None:
-        yield None
-        return
-    folder = Path(f"{output}.checkpoint")
-    marker = folder / "run.txt"
-
-    def clear() -> None:
-        for file in [*folder.glob("*.arcvec"), *folder.glob(".*.partial"), marker]:
-            file.unlink(missing_ok=True)
-
-    if resume and marker.exists():
-        if marker.read_bytes() != fingerprint.encode():
-            raise InputError.at(folder, None, "it is from other data or settings; repeat those, or leave out --resume")
-    else:
-        if resume:
-            warn(f"{folder}: there is no checkpoint, so training starts from the beginning")
-        folder.mkdir(exist_ok=True)
-        clear()
-        with open_output(marker) as stream:
-            stream.write(fingerprint.encode())
-    try:
-        yield folder
-    except BaseException:
-        if not any(folder.glob("*.arcvec")):
-            clear()
-        raise
-    else:
-        clear()
-    finally:
-        with suppress(OSError):  # Not empty
-            folder.rmdir()
 
 
 def _dev_scores(pipeline: Pipeline, dev: Document, gold_tags: bool, guessed: list[str]) -> dict[str, Any]:

@@ -1,14 +1,14 @@
 """The corpus on disk: every word and label interned once, as it was written, in blocks of whole sentences."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from arcvec.formats.container import Container, string_tensors
 from arcvec.native.arrays import Array, Ints, Longs, offsets_of
-from arcvec.text.strings import Column
+from arcvec.text.strings import Column, Strings
 from arcvec.text.vocabulary import Vocabulary
 from arcvec.vectors.corpus.passage import Passage
 from arcvec.vectors.workspace import Workspace
@@ -39,6 +39,11 @@ class CountedStrings:
             self._counts = np.pad(self._counts, (0, len(self.vocabulary)))
         return ids
 
+    def merge(self, strings: Strings, counts: Longs) -> Ints:
+        ids = self.intern(Column(np.arange(len(strings), dtype=np.int32), strings))
+        self._counts[ids] += counts
+        return ids
+
     def count(self, ids: Array) -> None:
         np.add.at(self._counts, ids, 1)
 
@@ -50,7 +55,42 @@ class CountedStrings:
         self._counts = state.array(f"{name}.counts", np.int64, (len(self.vocabulary),)).copy()
 
 
-class CorpusCache:
+class Interned:
+    """The passages of some pieces, with their words and labels numbered and counted."""
+
+    def __init__(self, one_way: bool) -> None:
+        self.one_way = one_way
+        self.words = CountedStrings()
+        self.labels = CountedStrings()
+
+    def intern(self, passages: Iterable[Passage]) -> list[Block]:
+        blocks = []
+        for passage in passages:
+            words, labels = self.words.intern(passage.words), self.labels.intern(passage.arcs.label)
+            self.words.count(words[passage.arcs.source] if self.one_way else words)
+            self.labels.count(labels)
+            columns = passage.arcs.source, passage.arcs.destination, 2 * labels + passage.arcs.inverse
+            if len(words):
+                blocks.append(Block(words, passage.bounds, np.stack(columns, axis=1, dtype=np.int32)))
+        return blocks
+
+
+class Share(NamedTuple):
+    """What a worker made of its pieces, in numbers of its own."""
+
+    words: tuple[Strings, Longs]  # With their counts
+    labels: tuple[Strings, Longs]
+    pieces: list[list[Block]]
+
+    @classmethod
+    def of(cls, pieces: Iterable[Iterable[Passage]], one_way: bool) -> "Share":
+        own = Interned(one_way)
+        blocks = [own.intern(passages) for passages in pieces]
+        words, labels = ((table.vocabulary.strings, table.counts) for table in (own.words, own.labels))
+        return cls(words, labels, blocks)
+
+
+class CorpusCache(Interned):
     """Takes the passages of each piece of input, in order. A resumed cache has the `pieces` that its checkpoint held.
 
     The arcs of a tree run from the head and stand for their inverses too. `one_way` arcs, which come from pair
@@ -58,9 +98,7 @@ class CorpusCache:
     """
 
     def __init__(self, workspace: Workspace, *, one_way: bool = False, resumable: bool = False) -> None:
-        self.one_way = one_way
-        self.words = CountedStrings()
-        self.labels = CountedStrings()
+        super().__init__(one_way)
         self.pieces = 0
         self.finished = False
         self._workspace = workspace
@@ -86,22 +124,27 @@ class CorpusCache:
         return [lengths[0] for lengths in self._file.lengths]
 
     def add(self, piece: Iterable[Passage]) -> None:
-        for passage in piece:
-            self._intern(passage)
+        self._append(self.intern(piece))
+        if not self._waiting:
+            self._save_if_due()
+
+    def merge(self, share: Share) -> None:
+        """The same as adding its pieces one by one."""
+        words, labels = self.words.merge(*share.words), self.labels.merge(*share.labels)
+        for blocks in share.pieces:
+            self._append([Block(words[block.words], block.bounds, _relabelled(block.arcs, labels)) for block in blocks])
+        self._save_if_due()
+
+    def _append(self, blocks: list[Block]) -> None:
+        self._waiting += blocks
+        self._waiting_words += sum(len(block.words) for block in blocks)
         self.pieces += 1
         if self._waiting_words >= BLOCK_WORDS:
             self._flush()
-            if self._workspace.checkpoint_due(self._unsaved_bytes + 24 * len(self.words.vocabulary)):
-                self.save()
 
-    def _intern(self, passage: Passage) -> None:
-        words, labels = self.words.intern(passage.words), self.labels.intern(passage.arcs.label)
-        self.words.count(words[passage.arcs.source] if self.one_way else words)
-        self.labels.count(labels)
-        columns = passage.arcs.source, passage.arcs.destination, 2 * labels + passage.arcs.inverse
-        if len(words):
-            self._waiting.append(Block(words, passage.bounds, np.stack(columns, axis=1, dtype=np.int32)))
-            self._waiting_words += len(words)
+    def _save_if_due(self) -> None:
+        if self._workspace.checkpoint_due(self._unsaved_bytes + 24 * len(self.words.vocabulary)):
+            self.save()
 
     def finish(self) -> None:
         self._flush()
@@ -112,10 +155,20 @@ class CorpusCache:
         """Checkpoint the blocks so far, unless that has been done or the input could not be recognised again."""
         if self._resumable and self._unsaved_bytes:
             self._file.sync()
-            metadata = {"file": self._name, "pieces": self.pieces, "finished": self.finished}
+            waiting = {
+                f"waiting{i}.{name}": part
+                for i, block in enumerate(self._waiting)
+                for name, part in block._asdict().items()
+            }
+            metadata = {
+                "waiting": len(self._waiting),
+                "file": self._name,
+                "pieces": self.pieces,
+                "finished": self.finished,
+            }
             lengths = {"lengths": np.array(self._file.lengths, np.int64).reshape(-1, 3)}
             self._workspace.save(
-                "corpus", metadata, lengths | self.words.tensors("words") | self.labels.tensors("labels")
+                "corpus", metadata, lengths | waiting | self.words.tensors("words") | self.labels.tensors("labels")
             )
             self._unsaved_bytes = 0
 
@@ -143,10 +196,20 @@ class CorpusCache:
         self.labels.restore(state, "labels")
         lengths = state.array("lengths", np.int64, (None, 3)).tolist()
         self._name, self._file = self._workspace.open_blocks(state.metadata["file"], lengths)
-        for index in range(len(self)):  # Kernels will trust these arrays.
-            words, bounds, arcs = self[index]
+        shapes: dict[str, tuple[int | None, ...]] = {"words": (None,), "bounds": (None,), "arcs": (None, 3)}
+        for i in range(state.metadata.get("waiting", 0)):
+            parts = (state.array(f"waiting{i}.{name}", np.int32, shape) for name, shape in shapes.items())
+            self._waiting.append(Block(*parts))
+            self._waiting_words += len(self._waiting[-1].words)
+        for words, bounds, arcs in chain(
+            map(self.__getitem__, range(len(self))), self._waiting
+        ):  # Kernels trust these.
             limits = len(words), len(words), 2 * len(self.labels.vocabulary)
             sentences_fit = bounds[0] == 0 and bounds[-1] == len(words) and (np.diff(bounds) >= 0).all()
             words_fit = 0 <= words.min() <= words.max() < len(self.words.vocabulary)
             if not (sentences_fit and words_fit and ((arcs >= 0) & (arcs < limits)).all()):
                 raise state.damaged(f"a block of {self._name} points outside its tables")
+
+
+def _relabelled(arcs: Ints, labels: Ints) -> Ints:
+    return np.column_stack([arcs[:, :2], 2 * labels[arcs[:, 2] >> 1] + (arcs[:, 2] & 1)])

@@ -68,13 +68,17 @@ class Corpus:
         return InputError.at(self.name, None, cause)
 
     def arcs(self, block: Block) -> Ints:
-        """Every directed arc: (arcs, 3) rows of target, context and label. Each arc of a tree gives two."""
-        if self.cache.one_way:
-            return block.arcs
-        both = np.empty((len(block.arcs), 2, 3), np.int32)
-        both[:, 0] = block.arcs
-        both[:, 1, 0], both[:, 1, 1], both[:, 1, 2] = block.arcs[:, 1], block.arcs[:, 0], block.arcs[:, 2] + 1
-        return both.reshape(-1, 3)
+        return directed_arcs(block, self.cache.one_way)
+
+
+def directed_arcs(block: Block, one_way: bool) -> Ints:
+    """(arcs, 3) rows of target, context and label. Each arc of a tree gives two."""
+    if one_way:
+        return block.arcs
+    both = np.empty((len(block.arcs), 2, 3), np.int32)
+    both[:, 0] = block.arcs
+    both[:, 1, 0], both[:, 1, 1], both[:, 1, 2] = block.arcs[:, 1], block.arcs[:, 0], block.arcs[:, 2] + 1
+    return both.reshape(-1, 3)
 
 
 def by_falling_count(names: list[str], counts: Longs) -> Longs:

@@ -13,7 +13,7 @@ from arcvec.vectors.workspace import Workspace
 
 TAG_BITS = 10
 
-_ENTRY_BYTES = 16
+ENTRY_BYTES = 16
 _RUN_BLOCK = 1 << 16
 _FAN_IN = 8
 
@@ -80,7 +80,7 @@ class Tally:
         held = self._held
         held.append(counts)
         # Half of the budget, because a merge holds its inputs and its result at once.
-        if 2 * _ENTRY_BYTES * sum(len(run.keys) for run in held) > self._workspace.memory_bytes:
+        if 2 * ENTRY_BYTES * sum(len(run.keys) for run in held) > self._workspace.memory_bytes:
             self._spill(self._take_held(), 0)
         while len(held) > 1 and 2 * len(held[-1].keys) >= len(held[-2].keys):
             held.append(merge(held.pop(), held.pop()))

@@ -18,8 +18,8 @@ class Files(NamedTuple):
     model: Path | None  # For CoNLL-U that lacks trees or lemmas
 
     def read(self, settings: Settings, workspace: Workspace) -> CorpusCache:
-        cache, preparer = CorpusCache(workspace), Preparer(settings, self.model, "stop")
-        cache_files(self.paths, cache, preparer, workspace.threads, self.input_format, self.encoding)
+        cache, preparer = CorpusCache(workspace), Preparer(settings, self.model, "stop", self.input_format)
+        cache_files(self.paths, cache, preparer, workspace, encoding=self.encoding)
         cache.finish()
         return cache
 

@@ -12,7 +12,9 @@ from typing import Any
 
 from arcvec.errors import ArcvecError, InputError, require_choice
 from arcvec.evaluation.word_scores import MISSING_RULES
-from arcvec.formats.sources import PathLike, read_chunks, source_name, unix_newlines
+from arcvec.formats.downloads import download, is_known
+from arcvec.formats.locations import PathLike, local_path
+from arcvec.formats.sources import read_chunks, source_name, unix_newlines
 
 Table = dict[str, Any]
 
@@ -67,10 +69,12 @@ class Study:
     experiments: list[Experiment]
 
     def path(self, name: object) -> Path:
-        """The file or folder behind a name of the `data` table, or behind a path."""
+        """The file or folder behind a name of the `data` table, a path, or a name that `download` knows."""
         if not isinstance(name, str) or not name:
             raise InputError(f"expected a path or a name from [data], not {name!r}")
-        return self.root / Path(self.data.get(name, name)).expanduser()
+        name = self.data.get(name, name)
+        path = self.root / local_path(name, "a study's data").expanduser()
+        return download(name) if not path.exists() and is_known(name) else path
 
     @contextmanager
     def blaming(self, experiment: str) -> Iterator[None]:

@@ -27,7 +27,7 @@ from arcvec.text.document import Document
 from arcvec.text.strings import Column
 from arcvec.workflows.study.steps import Context, Input, Step
 from arcvec.workflows.study.vector_steps import VectorSource
-from arcvec.workflows.train import hold_out
+from arcvec.workflows.training_data import hold_out
 
 PARSE_METRICS = ("UAS", "LAS", "CLAS")
 _TIMED_SECONDS = 2.0

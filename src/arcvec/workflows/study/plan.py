@@ -12,6 +12,7 @@ from arcvec.errors import InputError, MissingFileError, require_choice, require_
 from arcvec.evaluation.benchmark_folders import read_benchmarks
 from arcvec.evaluation.benchmarks import Probe
 from arcvec.formats.container import locate
+from arcvec.formats.locations import Location, local_path
 from arcvec.formats.reading import INPUT_FORMATS, detect_format
 from arcvec.formats.sources import input_files, plain_suffix, read_chunks
 from arcvec.formats.treebank import files_by_role, treebank_files
@@ -72,7 +73,7 @@ class Planner:
             except MissingFileError as error:
                 if not experiment.optional:
                     raise
-                lacking = Path(str(error).rpartition(": no such")[0])
+                lacking = Path(error.path)
                 root = self._study.root
                 return f"Not run, for lack of {lacking.relative_to(root) if lacking.is_relative_to(root) else lacking}."
 
@@ -195,8 +196,8 @@ class Planner:
                 return self._input(found)
         return self._input(locate(self._study.path(name)))
 
-    def _inputs(self, files: list[Path]) -> tuple[Input, ...]:
-        return tuple(map(self._input, files))
+    def _inputs(self, files: list[Location]) -> tuple[Input, ...]:
+        return tuple(self._input(local_path(file, "a study's data")) for file in files)
 
 
 def _check_settings(row: Row) -> None:

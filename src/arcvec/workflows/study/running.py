@@ -4,26 +4,32 @@ import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
 
 from arcvec import progress
-from arcvec.errors import InputError
+from arcvec.errors import FileError, InputError
 from arcvec.native.threads import single_threaded_blas
+from arcvec.native.workers import Workers
+from arcvec.workflows.study.corpora import Corpora
 from arcvec.workflows.study.steps import Context, Step
 
 _NOTEWORTHY_SECONDS = 2
 
 
-def run_steps(wanted: Iterable[Step], context: Context) -> dict[str, str]:
+def run_steps(wanted: Iterable[Step], context: Context, cluster: Workers | None = None) -> dict[str, str]:
     """Returns the cause of each failure by the step's file name. A failure stops only the steps that need it."""
     waiting = _missing(wanted, context)
     total, failures = len(waiting), dict[str, str]()
     running: dict[Future[float], Step] = {}
-    cancelled = threading.Event()
+    cancelled, slots = threading.Event(), cluster.size if cluster else context.threads
 
     def run(step: Step) -> float:
         started = time.perf_counter()
         with progress.cancellable(cancelled, quiet=True):
-            step.run(context)
+            if cluster and not step.alone:
+                cluster.submit(_run_there, step, context.cache, context.encoding).result()
+            else:
+                step.run(context)
         return time.perf_counter() - started
 
     def next_step() -> Step | None:
@@ -31,9 +37,9 @@ def run_steps(wanted: Iterable[Step], context: Context) -> dict[str, str]:
         unfinished = waiting.keys() | {step.file_name for step in running.values()}
         ready = (step for step in waiting.values() if not any(need.file_name in unfinished for need in step.needs))
         step = min(ready, key=lambda step: step.alone, default=None)
-        return None if step is None or len(running) >= (1 if step.alone else context.threads) else step
+        return None if step is None or len(running) >= (1 if step.alone else slots) else step
 
-    pool = ThreadPoolExecutor(context.threads, "arcvec")
+    pool = ThreadPoolExecutor(slots, "arcvec")
     with single_threaded_blas(), progress.bar("Study", total, "steps") as advance, pool:
         try:
             while waiting or running:
@@ -56,6 +62,13 @@ def run_steps(wanted: Iterable[Step], context: Context) -> dict[str, str]:
         finally:
             cancelled.set()
     return failures
+
+
+def _run_there(step: Step, cache: Path, encoding: str) -> None:
+    if not cache.is_dir():
+        raise FileError(f"{cache}: a worker does not see this folder; a study needs a disk that they all share")
+    with Corpora() as corpora:
+        step.run(Context(cache, corpora, 1, encoding))
 
 
 def _missing(wanted: Iterable[Step], context: Context) -> dict[str, Step]:

@@ -1,0 +1,37 @@
+"""The `serve` command."""
+
+from typing import Annotated
+
+import typer
+
+import arcvec
+from arcvec.cli.options import Threads
+
+
+def serve(
+    model: Annotated[
+        list[str] | None,
+        typer.Option("--model", "-m", metavar="[NAME=]MODEL", help="May be repeated.", show_default="en, en-fast"),
+    ] = None,
+    vectors: Annotated[
+        list[str] | None, typer.Option(metavar="[NAME=]FILE", help="May be repeated.", show_default="en-dm, without -m")
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="0 takes a free one.")] = 8001,
+    token: Annotated[
+        str | None, typer.Option(help="Ask requests for this bearer token.", show_default="$ARCVEC_TOKEN")
+    ] = None,
+    max_bytes: Annotated[int, typer.Option(help="The largest request.")] = 4_000_000,
+    max_queue: Annotated[int, typer.Option(help="The most requests in hand at once.")] = 128,
+    threads: Threads = None,
+) -> None:
+    """Serve UDPipe's REST API, JSON routes and a web page.
+
+    \b
+    Example:
+      arcvec serve -m en -m swedish=sv/accurate.arcvec --vectors en-dm
+    """
+    arcvec.serve(**locals())
+
+
+COMMANDS = [serve]

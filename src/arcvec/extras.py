@@ -1,0 +1,28 @@
+"""Optional dependencies."""
+
+from importlib.util import find_spec
+
+from arcvec.errors import ArcvecError
+
+_MODULES = {
+    "report": ("jinja2", "matplotlib"),
+    "server": ("fastapi", "uvicorn", "python_multipart"),
+    "download": ("pooch",),
+    "dask": ("distributed",),
+    "remote": ("fsspec",),
+    "gensim": ("gensim",),
+    "pandas": ("pandas",),
+}
+
+
+class MissingExtraError(ArcvecError, ImportError):
+    """An optional dependency is not installed."""
+
+    @classmethod
+    def of(cls, extra: str, purpose: str, lacking: str) -> "MissingExtraError":
+        return cls(f"{purpose} needs {lacking}, of the '{extra}' extra: pip install 'arcvec[{extra}]'")
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if lacking := [module for module in _MODULES[extra] if find_spec(module) is None]:
+        raise MissingExtraError.of(extra, purpose, " and ".join(lacking))

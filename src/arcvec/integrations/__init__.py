@@ -1,0 +1,1 @@
+"""Ways into arcvec from other libraries, and out to them."""

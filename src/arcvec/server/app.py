@@ -1,0 +1,62 @@
+"""The application: the routes, the page, and errors as replies."""
+
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+
+import arcvec
+from arcvec.errors import ArcvecError, MissingWordError
+from arcvec.report.terminal import printable
+from arcvec.server.api import parsing_routes, vector_routes
+from arcvec.server.catalog import Catalog
+from arcvec.server.guard import busy
+from arcvec.server.lanes import BusyError, Lanes
+from arcvec.server.udpipe import udpipe_routes
+from arcvec.syntax.pipeline import Pipeline
+from arcvec.vectors.vectors import Vectors
+
+_STATIC = Path(__file__).with_name("static")
+_PAGES = {"/": "index.html", "/docs": "docs.html", **{f"/{name}": name for name in ("page.css", "page.js", "docs.js")}}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def make_app(models: Catalog[Pipeline], vectors: Catalog[Vectors], lanes: Lanes) -> FastAPI:
+    # FastAPI's own documentation pages would load their scripts from the internet.
+    app = FastAPI(title="arcvec", version=arcvec.__version__, docs_url=None, redoc_url=None)
+    for router in (udpipe_routes(models, lanes), parsing_routes(models, lanes), vector_routes(vectors)):
+        app.include_router(router)
+
+    @app.get("/health", tags=["Service"])
+    async def health() -> dict[str, Any]:
+        """The server listens only once its models are ready, so any answer means that it is."""
+        return {"status": "ok", "models": list(models.entries), "vectors": list(vectors.entries)}
+
+    for route, name in _PAGES.items():
+        _add_page(app, route, _STATIC / name)
+
+    @app.exception_handler(ArcvecError)
+    async def refuse(_: Request, error: ArcvecError) -> Response:
+        return JSONResponse({"detail": printable(str(error))}, 404 if isinstance(error, MissingWordError) else 400)
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse_form(_: Request, error: RequestValidationError) -> Response:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+        return JSONResponse({"detail": printable("; ".join(faults))}, 422)
+
+    app.add_exception_handler(BusyError, lambda request, error: busy())
+    return app
+
+
+def _add_page(app: FastAPI, route: str, file: Path) -> None:
+    content = file.read_bytes()
+
+    @app.get(route, include_in_schema=False)
+    async def page() -> Response:
+        return Response(content, media_type=_TYPES[file.suffix], headers=_PAGE_HEADERS)

@@ -1,0 +1,1 @@
+"""The steps of `build`, their cache and their time budget."""

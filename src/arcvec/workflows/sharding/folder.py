@@ -1,0 +1,82 @@
+"""A folder of shards. A shard's name holds a hash of all that it depends on, so one that exists is done."""
+
+import json
+import re
+from typing import Any
+
+from arcvec.errors import FileError, SettingError
+from arcvec.formats.locations import Location, PathLike, location
+from arcvec.formats.output import open_output
+from arcvec.formats.sources import MANIFEST, SHARD_STATE
+
+_SHARD = re.compile(r"part-\d+-([0-9a-f]{16})\..*")
+_PARTIAL = re.compile(r"\..*\.partial")
+
+
+class ShardFolder:
+    """The manifest is there only while the folder holds the whole of one job's output, and nothing else."""
+
+    def __init__(self, output: PathLike, suffix: str) -> None:
+        self._folder, self._suffix = location(output), suffix
+        self._state = self._folder / SHARD_STATE
+        if self._folder.is_file():
+            raise SettingError(f"{self._folder}: shards need a folder, and this is a file")
+        present = self._folder.iterdir() if self._folder.exists() else []
+        self._files = {file.name: file for file in present}
+        if SHARD_STATE not in self._files and any(not name.startswith(".") for name in self._files):
+            raise SettingError(f"{self._folder}: this folder holds other files; give an empty or a new one")
+        try:
+            self._state.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise FileError(f"{self._folder}: cannot make this folder: {error.strerror or error}") from None
+        self._write(self._state / "README", b"Notes that let `arcvec parse` go on where it stopped.\n")
+        self._notes = {file.name for file in self._state.iterdir()}
+        self._by_key = {found[1]: name for name in self._files if (found := _SHARD.fullmatch(name))}
+        self._used = {"README"}
+        self._is_listed = MANIFEST in self._files
+
+    def recall(self, digest: str) -> Any:
+        """What `remember` was told of a shard's input, or None."""
+        try:
+            return json.loads((self._state / digest).read_bytes()) if digest in self._notes else None
+        except ValueError:
+            return None
+
+    def remember(self, digest: str, facts: object) -> None:
+        self._used.add(digest)
+        if self.recall(digest) is None:
+            self._write(self._state / digest, json.dumps(facts).encode())
+
+    def claim(self, index: int, key: str) -> tuple[str, bool]:
+        """The shard's name, and whether it is there already. One that has only moved in the order is renamed."""
+        name, old = f"part-{index:06}-{key[:16]}{self._suffix}", self._by_key.pop(key[:16], None)
+        self._used.add(name)
+        if old not in (None, name) and name not in self._files:
+            self._unlist()
+            self._files.pop(old).replace(self._folder / name)
+        return name, old is not None or name in self._files
+
+    def put(self, name: str, data: bytes) -> None:
+        self._unlist()
+        self._write(self._folder / name, data)
+
+    def finish(self, manifest: dict[str, Any]) -> None:
+        for name, file in self._files.items():
+            if _SHARD.fullmatch(name) and name not in self._used:
+                self._unlist()
+                file.unlink()
+            elif _PARTIAL.fullmatch(name):
+                file.unlink(missing_ok=True)
+        for name in self._notes - self._used:
+            (self._state / name).unlink(missing_ok=True)
+        self._write(self._folder / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
+
+    def _unlist(self) -> None:
+        if self._is_listed:
+            (self._folder / MANIFEST).unlink(missing_ok=True)
+            self._is_listed = False
+
+    @staticmethod
+    def _write(file: Location, data: bytes) -> None:
+        with open_output(file, compress=False) as stream:
+            stream.write(data)
