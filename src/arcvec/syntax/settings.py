@@ -1,5 +1,6 @@
 """The settings of training, and the presets that name them."""
 
+import math
 from dataclasses import dataclass, replace
 
 from arcvec.errors import MAX_BEAM, MAX_DIM, MAX_LAYERS, SettingError, require_choice, require_count, require_range
@@ -78,9 +79,8 @@ class EncoderSettings:
     batch: int = 1000  # Words
     learning_rate: float = 0.005
     weight_decay: float = 0.05
-    dropout: float = 0.3  # After each layer
-    input_dropout: float = 0.3
-    recurrent_dropout: float = 0.2  # Of weights
+    dropout: float | None = None  # Of the input and after each layer. None goes by the treebank's size.
+    recurrent_dropout: float = 0.25  # Of weights
     view_dropout: float = 0.2
     word_dropout: float = 2.0
     given_tags: float = 0.1  # The share of the training sentences that come with tags
@@ -92,10 +92,14 @@ class EncoderSettings:
         for name, count in (("epochs", self.epochs), ("patience", self.patience)):
             require_count(name, 1 if count is None else count, 1)
         require_range("learning_rate", self.learning_rate, 1e-9, 10)
-        require_range("dropout", self.dropout, 0, 0.95)
+        require_range("dropout", self.dropout or 0, 0, 0.95)
 
     def epochs_for(self, words: int) -> int:
-        return self.epochs or int(min(max(30 * (200_000 / words) ** 0.4, 12), 70))
+        return self.epochs or round(min(max(30 * math.pow(200_000 / words, 0.2), 12), 60))
+
+    def dropout_for(self, words: int) -> float:
+        by_size = min(max(0.33 + 0.05 * math.log2(200_000 / words), 0.2), 0.45)
+        return by_size if self.dropout is None else self.dropout
 
 
 _CHEN_MANNING = ParserSettings(

@@ -11,7 +11,7 @@ from arcvec.syntax.encoder.model import Encoder
 from arcvec.syntax.words import WordIndex
 from arcvec.text.document import Document
 
-DOUBT = 4.0  # The tokeniser's log-odds settle a place if they are farther from zero.
+DOUBT = 3.5  # The tokeniser's log-odds settle a place if they are farther from zero.
 _LONGEST_READ = 150  # Words. In a longer stretch of doubts the tokeniser's boundaries stand.
 _LEAST_EXAMPLES = 30  # Of each answer
 

@@ -12,6 +12,7 @@ from arcvec.syntax.encoder.model import Outputs
 from arcvec.syntax.settings import EncoderSettings
 from arcvec.syntax.tagger_training import tags_of
 from arcvec.syntax.tags import TAG_COLUMNS
+from arcvec.syntax.typesetting import draw_styles, variants
 from arcvec.syntax.words import WordIndex
 from arcvec.text.document import Document
 from arcvec.text.misc import map_values
@@ -21,11 +22,9 @@ from arcvec.text.surface import paragraph_starts
 _UNFINISHED = 0.08  # The chance that a sentence loses its final mark
 _JOINED, _JOINED_UNMARKED = 0.1, 0.6  # That it is read together with the next, after a final mark and without one
 _LOWERED = 0.3  # That a word which follows no mark loses the capital that shows a new sentence
-_RETYPED = 0.3  # That a sentence's punctuation is typeset otherwise
 _PRETRAINED_DROPOUT = 0.1
 _SOME_WORDS = 0.2  # The share of words with given tags, in the sentences where only some have them
 _LEAST_STEPS_PER_EPOCH, _SMALLEST_BATCH = 80, 100
-_TYPESET = {"--": "—", "---": "–", "...": "…", "(": "[", ")": "]"}
 
 
 class Examples:
@@ -43,9 +42,8 @@ class Examples:
         self.batch = min(settings.batch, max(_SMALLEST_BATCH, self.words // _LEAST_STEPS_PER_EPOCH))
         self._settings, self._row_dropout = settings, index.dropout(settings.word_dropout)
         forms = treebank.form
-        variants = [forms, map_values(forms, _lowered), map_values(forms, lambda form: _TYPESET.get(form, form))]
-        self._types = index.types(Column.concatenate(variants))
-        self._plain, self._lower, self._typeset = self._types.of_word.reshape(len(variants), -1)
+        self._types = index.types(Column.concatenate([variants(forms), map_values(forms, _lowered)]))
+        self._in_style = self._types.of_word.reshape(-1, self.words)
 
         self._bounds = bounds = segment_bounds(treebank.bounds)
         lengths, rows = np.diff(bounds), head_rows(treebank.head, treebank.bounds)
@@ -98,10 +96,9 @@ class Examples:
         boundaries[bounds[:-1]] = 1
         boundaries[sequences[:-1]] = -1
 
-        retyped = np.repeat(random.random(len(sentences)) < _RETYPED, lengths)
-        types = np.where(retyped, self._typeset[rows], self._plain[rows])
+        types = self._in_style[draw_styles(lengths, random), rows]
         lowered = bounds[:-1][follows_no_mark[sentences] & (random.random(len(sentences)) < _LOWERED)]
-        types[lowered] = self._lower[rows[lowered]]
+        types[lowered] = self._in_style[-1, rows[lowered]]
         spellings = self._types.rows[types]
         if len(self._row_dropout):
             spellings[random.random(spellings.shape, np.float32) < self._row_dropout[spellings]] = -1

@@ -25,7 +25,6 @@ class Inputs(NamedTuple):
 
 
 class Noises(NamedTuple):
-    inputs: Noise | None = None
     layers: Noise | None = None
     views: Noise | None = None
 
@@ -64,7 +63,7 @@ class Forward:
         if inputs.pretrained is not None:
             x[:, shape.dim : shape.dim + inputs.pretrained.shape[1]] = inputs.pretrained * _PRETRAINED_GAIN
         for number in range(shape.layers):
-            mask = Mask(noises.layers if number else noises.inputs, random, words)
+            mask = Mask(noises.layers, random, words)
             layer = Layer(mask, Values(mask(x.copy() if random else x)), [])
             out = aligned_empty((words, 2 * shape.hidden))
             for side, way in enumerate(self.ways):

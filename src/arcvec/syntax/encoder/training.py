@@ -124,7 +124,7 @@ class _Learner:
 
     def epoch(self, network: EncoderNetwork, epoch: int, random: np.random.Generator) -> Iterator[Step]:
         settings, dense_size = self._settings, network.starts["embeddings0"]
-        rates = settings.input_dropout, settings.dropout, settings.view_dropout
+        rates = settings.dropout_for(self.words), settings.view_dropout
         noises, recurrent_noise = (
             Noises(*(Noise(rate, random) for rate in rates)),
             Noise(settings.recurrent_dropout, random),

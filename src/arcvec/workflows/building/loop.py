@@ -52,7 +52,7 @@ def run_loop(steps: Steps) -> Outcome:
     facts = steps.fast("fast with rsv", tokenizer, "rsv", 0.055)
     is_kept = outcome.judge("Train with count vectors", "fast", "fast with rsv", facts, f"{facts['epochs']} epochs")
     vectors, first_fast = "rsv" if is_kept else None, outcome.best["fast"]
-    facts = steps.accurate("first accurate", tokenizer, vectors, 0.17)
+    facts = steps.accurate("first accurate", tokenizer, vectors, 0.6, 0.15)
     outcome.judge("The accurate model", "accurate", "first accurate", facts, f"{facts['epochs']} epochs", first_fast[1])
 
     better = "first accurate" if facts["scores"]["LAS"] > first_fast[1] else None
@@ -62,11 +62,12 @@ def run_loop(steps: Steps) -> Outcome:
     )
     facts = steps.dependency_vectors(parsed["words"], 0.2)
     outcome.record("Dependency vectors (DM)", facts, f"{facts['vocabulary']:,} words; {facts['epochs']} epochs")
-    facts = steps.accurate("second accurate", tokenizer, "dm", 0.45)
+    steps.blend_vectors()
+    facts = steps.accurate("second accurate", tokenizer, "blend", 1.2, 0.5)
     if outcome.judge(
         "Retrain with dependency vectors", "accurate", "second accurate", facts, f"{facts['epochs']} epochs"
     ):
-        vectors = "dm"
+        vectors = "narrow blend"
 
     teacher = _teacher(steps, outcome)
     facts = steps.silver(teacher, parsed["words"], 0.8)

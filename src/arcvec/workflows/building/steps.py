@@ -11,7 +11,9 @@ from arcvec.formats.conllu_writer import ConlluWriter
 from arcvec.formats.output import open_output
 from arcvec.formats.reading import read_pieces
 from arcvec.formats.sources import input_files
+from arcvec.native.arrays import round_up
 from arcvec.native.workers import Workers
+from arcvec.nn.products import BLOCK
 from arcvec.nn.training import Run
 from arcvec.syntax.annotation import Request
 from arcvec.syntax.pipeline import Pipeline, load
@@ -23,10 +25,12 @@ from arcvec.syntax.training import Plan
 from arcvec.syntax.words import WordIndex
 from arcvec.text.document import Document
 from arcvec.text.pieces import concatenate, split_document
+from arcvec.vectors.blending import blend
+from arcvec.vectors.loading import load_vectors
 from arcvec.vectors.methods import Dm
 from arcvec.workflows.annotating import Annotator
 from arcvec.workflows.building.ledger import Facts, Ledger
-from arcvec.workflows.building.teaching import SURPLUS, choose_sentences
+from arcvec.workflows.building.teaching import SURPLUS, choose_sentences, restyled
 from arcvec.workflows.embed import embed
 from arcvec.workflows.parse import SHARD_WORDS, write_shards
 from arcvec.workflows.sharding.cutting import cut_into_shards, estimated_words
@@ -96,9 +100,14 @@ class Steps:
         plan = Plan(TaggerSettings(epochs=epochs), ParserSettings(epochs=epochs), False, keeps_tokenizer=True)
         return self._trained(name, plan, *self._start(vectors, tokenizer), self.data, epochs, cost)
 
-    def accurate(self, name: str, tokenizer: Tokenizer | None, vectors: str | None, share: float) -> Facts:
+    def accurate(
+        self, name: str, tokenizer: Tokenizer | None, vectors: str | None, length: float, share: float
+    ) -> Facts:
+        """`length` multiplies the preset's epochs."""
         cost = _ACCURATE_EPOCH / min(self.run.threads, 1.7)
-        epochs = self._epochs(name, share, cost, EncoderSettings().epochs_for(self.data.train.word_count))
+        epochs = self._epochs(
+            name, share, cost, round(length * EncoderSettings().epochs_for(self.data.train.word_count))
+        )
         plan = Plan(TaggerSettings(), EncoderSettings(epochs=epochs), False, keeps_tokenizer=True)
         return self._trained(name, plan, *self._start(vectors, tokenizer), self.data, epochs, cost)
 
@@ -132,6 +141,18 @@ class Steps:
         epochs = min(max(int((allowed - _TRIPLES) / _MATRICES), 1), Dm().epochs_for(words))
         return self.ledger.step("dependency vectors", "dm.arcvec", work)
 
+    def blend_vectors(self) -> None:
+        """DM's input and output vectors with the count vectors: as wide as the encoder takes at no cost, and narrow."""
+
+        def work(path: Path) -> Facts:
+            learnt, counted = load_vectors(self.path("dm")), load_vectors(self.path("rsv"))
+            sets = learnt, learnt.part("output"), counted
+            blend(sets, learnt.dim).save(self.path("narrow blend"))
+            blend(sets, round_up(learnt.dim, BLOCK)).save(path)
+            return {}
+
+        self.ledger.step("blend the vectors", "blend.arcvec", work)
+
     def silver(self, teacher: Pipeline, parsed_words: int, share: float) -> Facts:
         """Sentences from all over the parsed corpus, parsed again by the teacher."""
 
@@ -154,7 +175,7 @@ class Steps:
     def taught(self, name: str, tokenizer: Tokenizer | None, vectors: str | None, share: float) -> Facts:
         """`fast` learns from the teacher's parses first, and then from the treebank."""
         start, about = self._start(vectors, tokenizer)
-        silver = concatenate(read_pieces(self.ledger.folder / "silver.conllu.gz"))
+        silver = concatenate(restyled(read_pieces(self.ledger.folder / "silver.conllu.gz"), self.run.seed))
         plenty: Facts = {"epochs": _SILVER_EPOCHS, "dropout": 0.1, "input_dropout": 0.1, "word_dropout": 0.5}
         plan = Plan(replace(TaggerSettings(), **plenty), replace(ParserSettings(), **plenty), False, is_silver=True)
         indexed = replace(start, words=start.words.extended(self.data.train.form))

@@ -1,12 +1,14 @@
-"""Choosing the corpus sentences that a teacher is to parse for its student."""
+"""The corpus sentences that a teacher parses for its student."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from arcvec.native.arrays import offsets_of
 from arcvec.native.hashing import HashIndex, distinct
 from arcvec.syntax import spelling
+from arcvec.syntax.typesetting import draw_styles, variants
 from arcvec.text.building import unannotated
 from arcvec.text.document import Document
 from arcvec.text.pieces import concatenate, select_sentences
@@ -28,3 +30,11 @@ def choose_sentences(pieces: Iterable[Document], treebank: Document, words: int,
     scores += np.random.default_rng(seed).normal(0, scores.std() / 2, len(scores))
     order = np.argsort(-np.where(lengths > _LONGEST, -np.inf, scores), kind="stable")
     return select_sentences(pool, np.sort(order[offsets_of(lengths[order])[:-1] < words]))
+
+
+def restyled(pieces: Iterable[Document], seed: int) -> Iterator[Document]:
+    """With some sentences typeset otherwise."""
+    random = np.random.default_rng(seed)
+    for piece in pieces:
+        rows = draw_styles(np.diff(piece.bounds), random) * piece.word_count + np.arange(piece.word_count)
+        yield replace(piece, form=variants(piece.form).take(rows).compact())
