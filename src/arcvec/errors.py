@@ -6,6 +6,8 @@ from numbers import Integral, Real
 
 MAX_DIM = 4096
 MAX_LAYERS = 8
+MAX_LINE_CHARACTERS = 1 << 28  # In a format that is read by lines
+MAX_SENTENCE_WORDS = 2_000_000  # Divided by the width of a beam
 MAX_BEAM = 128
 MAX_SVG_WORDS = 250_000
 

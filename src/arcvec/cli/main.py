@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import sys
 import warnings
 from typing import Annotated
@@ -12,6 +11,7 @@ import typer
 import arcvec
 from arcvec import progress
 from arcvec.cli import building, embed, files, queries, scoring, serving, studies, syntax
+from arcvec.cli.interrupts import watch_for_signals
 from arcvec.errors import ArcvecError, SettingError
 from arcvec.formats.skipping import SkipWarning
 from arcvec.report.terminal import printable
@@ -53,15 +53,14 @@ class _Warnings:
 
 
 def _fail(message: object, status: int) -> None:
-    print(f"arcvec: error: {message}", file=sys.stderr)
+    print(f"arcvec: error: {printable(str(message))}", file=sys.stderr)
     sys.exit(status)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Leave by an exception, so that temporary files are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    watch_for_signals()
     warnings.showwarning = shown = _Warnings()
     warnings.simplefilter("always", SkipWarning)
     try:
@@ -72,6 +71,8 @@ def main() -> None:
                 if shown.skipped:
                     progress.note(f"arcvec: skipped {shown.skipped:,} in all, as listed above.")
                 sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except ArcvecError as error:
         _fail(error, 2 if isinstance(error, SettingError) else 1)
     except MemoryError:

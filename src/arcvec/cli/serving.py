@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import arcvec
+from arcvec.cli.interrupts import leave_signals_to_the_command
 from arcvec.cli.options import Threads
 
 
@@ -31,6 +32,7 @@ def serve(
     Example:
       arcvec serve -m en -m swedish=sv/accurate.arcvec --vectors en-dm
     """
+    leave_signals_to_the_command()
     arcvec.serve(**locals())
 
 

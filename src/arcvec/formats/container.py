@@ -5,9 +5,10 @@ import os
 import shutil
 import struct
 import tempfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from arcvec.errors import ArcvecError, FileError, InputError, MissingFileError, SettingError
+from arcvec.errors import ArcvecError, ArgumentTypeError, FileError, InputError, MissingFileError, SettingError
 from arcvec.formats.locations import Location, Remote, location, remote_failures
 from arcvec.formats.output import replacing
 from arcvec.native.arrays import Array, Floats
@@ -24,8 +25,9 @@ from arcvec.text.strings import Strings
 FORMAT_VERSION = 1
 PRECISIONS = ("float32", "float16", "int8")
 
+_VERIFIED_BYTES = 64 << 20  # A larger matrix of vectors is read only where it is used.
 _BUNDLED = Path(__file__).resolve().parent.parent / "bundled"
-_ALIASES = {"en": "en-fast"}
+_ALIASES = {"en": "en-accurate"}
 _DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "U64": "<u8", "I32": "<i4", "U32": "<u4"}
 _DTYPES |= {"I16": "<i2", "U16": "<u2", "I8": "i1", "U8": "u1", "BOOL": "?"}
 
@@ -69,8 +71,10 @@ def float_tensors(name: str, values: Floats, precision: str = "float32") -> dict
 def write_container(
     path: str | os.PathLike[str], kind: str, metadata: Mapping[str, Any], tensors: Mapping[str, Array]
 ) -> None:
-    header = json.dumps({**metadata, "kind": kind, "format_version": FORMAT_VERSION}, sort_keys=True, allow_nan=False)
     contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    own = {"kind": kind, "format_version": FORMAT_VERSION}
+    checksums = {name: zlib.crc32(tensor.data) for name, tensor in contiguous.items()}
+    header = json.dumps({**metadata, **own, "checksums": checksums}, sort_keys=True, allow_nan=False)
     with replacing(path) as temporary:
         mode = temporary.stat().st_mode
         try:
@@ -87,6 +91,12 @@ class Container:
     source: str
     metadata: dict[str, Any]
     tensors: dict[str, Array]
+    checksums: dict[str, object] = field(default_factory=dict)  # Those not yet verified; early files have none
+
+    def verify(self, name: str) -> None:
+        if (expected := self.checksums.get(name)) is not None and zlib.crc32(self.tensors[name].data) != expected:
+            raise self.damaged(f"the checksum of {name} is wrong")
+        self.checksums.pop(name, None)
 
     def damaged(self, cause: str) -> InputError:
         return InputError.at(self.source, None, f"damaged .arcvec file: {cause}")
@@ -96,8 +106,8 @@ class Container:
         """Report metadata that lacks a key or has a wrong value as damage to this file."""
         try:
             yield
-        except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
-            if isinstance(error, ArcvecError) and not isinstance(error, SettingError):
+        except (KeyError, TypeError, ValueError, IndexError, AttributeError, ArithmeticError) as error:
+            if isinstance(error, ArcvecError) and not isinstance(error, SettingError | ArgumentTypeError):
                 raise
             raise self.damaged(f"{type(error).__name__}: {error}") from None
 
@@ -111,6 +121,8 @@ class Container:
         )
         if not fits or (dtype is not None and tensor.dtype != dtype):
             raise self.damaged(f"{name} has the wrong type or shape")
+        if tensor.nbytes <= _VERIFIED_BYTES or self.metadata.get("kind") != "vectors":
+            self.verify(name)
         return tensor
 
     def indices(self, name: str, shape: tuple[int | None, ...], low: int, limit: int) -> Array:
@@ -154,19 +166,20 @@ def read_container(path: Location, kind: str | None = None) -> Container:
             with safe_open(file, "numpy") as checked:  # It checks that the offsets, shapes and file size agree.
                 metadata = json.loads(checked.metadata()["arcvec"])
             version, found = int(metadata["format_version"]), str(metadata["kind"])
+            checksums = dict(metadata.pop("checksums", {})) if version <= FORMAT_VERSION else {}
             tensors = _map_tensors(file) if version <= FORMAT_VERSION else {}
     except ArcvecError:
         raise
     except OSError as error:
         raise FileError(f"{path}: cannot read it: {error.strerror or error}") from None
-    except (SafetensorError, KeyError, TypeError, ValueError):
+    except (SafetensorError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
         raise InputError.at(path, None, "not an .arcvec file, or damaged or cut short") from None
     if version > FORMAT_VERSION:
         cause = f"format version {version} is newer than this arcvec reads ({FORMAT_VERSION}); upgrade arcvec"
         raise InputError.at(path, None, cause)
     if kind not in (None, found):
         raise InputError.at(path, None, f"this file's kind is '{found}', but '{kind}' is needed here")
-    return Container(str(path), metadata, tensors)
+    return Container(str(path), metadata, tensors, checksums)
 
 
 @contextmanager

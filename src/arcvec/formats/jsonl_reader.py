@@ -23,7 +23,7 @@ def jsonl_documents(
     chunks: Iterable[str], template: Document, on_error: str = "stop", fields: tuple[str, str] = ("text", "id")
 ) -> Iterator[Document]:
     """`fields` name the text and the id. A line without an id is named after the file and the line's number."""
-    for number, line in enumerate(split_lines(unix_newlines(chunks)), 1):
+    for number, line in enumerate(split_lines(unix_newlines(chunks), template.source or ""), 1):
         if not line.strip() or line == SKIPPED_LINE:
             continue
         try:

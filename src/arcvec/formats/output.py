@@ -17,6 +17,7 @@ from arcvec.errors import ArcvecError, FileError, SettingError
 from arcvec.formats.locations import Location, PathLike, Remote, location
 
 COMPRESSIONS = ("gz", "bz2", "xz")
+UNFINISHED: set[Path] = set()  # Temporary files and folders, for a process that has to leave at once
 
 
 def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -54,6 +55,7 @@ def replacing(output: PathLike) -> Iterator[Path]:
         raise FileError(f"{output}: cannot write it: this format needs a regular file")
     with _naming_failures(path if isinstance(path, Remote) else output):
         temporary = _create_beside(Path(tempfile.gettempdir(), "arcvec-upload") if isinstance(path, Remote) else path)
+        UNFINISHED.add(temporary)
         try:
             yield temporary
             if isinstance(path, Remote):
@@ -64,6 +66,7 @@ def replacing(output: PathLike) -> Iterator[Path]:
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
+            UNFINISHED.discard(temporary)
 
 
 @contextmanager

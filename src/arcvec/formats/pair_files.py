@@ -32,7 +32,7 @@ def read_pairs(
     path: PathLike, encoding: str = "utf-8", on_error: str = "stop", advance: Advance | None = None
 ) -> Iterator[Pairs]:
     """The pairs in pieces of bounded size. Blank lines are ignored."""
-    lines = enumerate(split_lines(unix_newlines(read_chunks(path, encoding, on_error, advance))), 1)
+    lines = enumerate(split_lines(unix_newlines(read_chunks(path, encoding, on_error, advance)), source_name(path)), 1)
     while piece := list(islice(lines, _PIECE_LINES)):
         tokens: list[str] = []
         for number, line in piece:

@@ -14,7 +14,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from arcvec.errors import ArcvecError, ArgumentTypeError, FileError, InputError, MissingFileError, SettingError
+from arcvec.errors import (
+    MAX_LINE_CHARACTERS,
+    ArcvecError,
+    ArgumentTypeError,
+    FileError,
+    InputError,
+    MissingFileError,
+    SettingError,
+)
 from arcvec.formats.locations import Location, PathLike, Remote, location, remote_failures, stamp
 from arcvec.formats.skipping import report
 from arcvec.progress import Advance
@@ -119,7 +127,7 @@ def read_chunks(
 
 def read_lines(path: PathLike, encoding: str = "utf-8", advance: Advance | None = None) -> Iterator[tuple[int, str]]:
     """Each line, blank ones too, with its number and without its end."""
-    return enumerate(split_lines(unix_newlines(read_chunks(path, encoding, advance=advance))), 1)
+    return enumerate(split_lines(unix_newlines(read_chunks(path, encoding, advance=advance)), source_name(path)), 1)
 
 
 def decode_stream(stream: BinaryIO, source: str, encoding: str = "utf-8", on_error: str = "stop") -> Iterator[str]:
@@ -185,16 +193,20 @@ def unix_newlines(chunks: Iterable[str]) -> Iterator[str]:
         yield chunk.replace("\r", "\n") if only_returns else chunk
 
 
-def split_lines(chunks: Iterable[str]) -> Iterator[str]:
+def split_lines(chunks: Iterable[str], source: str) -> Iterator[str]:
     """The lines of chunked text. Only LF ends one."""
     unfinished: list[str] = []
+    number, length = 1, 0
     for chunk in chunks:
         *lines, rest = chunk.split("\n")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
             unfinished.clear()
+            number, length = number + len(lines), 0
             yield from lines
         unfinished.append(rest)
+        if (length := length + len(rest)) > MAX_LINE_CHARACTERS:
+            raise InputError.at(source, number, f"a line may have at most {MAX_LINE_CHARACTERS:,} characters")
     if last := "".join(unfinished):
         yield last
 

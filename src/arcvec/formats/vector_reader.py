@@ -85,7 +85,7 @@ def read_vector_file(path: PathLike, encoding: str = "utf-8") -> tuple[list[str]
                 raise InputError.at(source, None, cause)
         if _is_binary(start):
             return _read_binary(stream, source, encoding)
-        lines = enumerate(split_lines(unix_newlines(decode_stream(stream, source, encoding))), 1)
+        lines = enumerate(split_lines(unix_newlines(decode_stream(stream, source, encoding)), source), 1)
         return _read_text(((number, line) for number, line in lines if line.strip(" \t\r")), source)
 
 

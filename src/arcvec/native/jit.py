@@ -4,6 +4,7 @@ Kernels release the GIL and check no bounds (unless NUMBA_BOUNDSCHECK=1): their 
 """
 
 import contextlib
+import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
@@ -18,6 +20,10 @@ from arcvec import progress
 from arcvec.native.cache import kernel_folder, source_key
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that is loading a kernel.
+    _lock = global_compiler_lock._lock
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 CHECK_BOUNDS = bool(numba.config.BOUNDSCHECK)
 

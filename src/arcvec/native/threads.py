@@ -3,6 +3,7 @@
 import math
 import os
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,9 +19,33 @@ Result = TypeVar("Result")
 
 _MAX_THREADS = 1024
 _CGROUP = Path("/sys/fs/cgroup")
-_blas_lock = threading.Lock()
+_locks: "weakref.WeakSet[ForkSafeLock]" = weakref.WeakSet()
 _blas_users = 0
 _blas_limit: Any = None
+
+
+class ForkSafeLock:
+    """Open in a forked child, whichever thread held it. What it guards must be usable at every moment."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        _locks.add(self)
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+
+def _open_locks() -> None:
+    for lock in _locks:
+        lock._lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_open_locks)
+_blas_lock = ForkSafeLock()
 
 
 def thread_count(threads: int | None) -> int:

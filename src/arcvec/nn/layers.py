@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from arcvec.errors import MAX_DIM
 from arcvec.native.arrays import Floats, Ints, aligned_empty
 from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import LANES, load, maximum, minimum, splat, store, total
+from arcvec.native.lazy import cached_property
 from arcvec.native.simd import axpy, clear, exp
 from arcvec.nn import products
 from arcvec.nn.products import Left, Right

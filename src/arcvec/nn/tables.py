@@ -3,7 +3,6 @@
 A row depends only on the item, never on what is computed with it, so caching rows cannot change a result.
 """
 
-import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from arcvec.native.hashing import empty_table, probe
 from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import Vector, fma, load, load_splat, maximum, minimum, prefetch, splat, store, to_shorts
 from arcvec.native.simd import axpy
+from arcvec.native.threads import ForkSafeLock
 from arcvec.nn.bags import sum_bags
 from arcvec.nn.network import ACTIVATIONS, HIDDEN_BLOCK, Items, Network
 
@@ -51,7 +51,7 @@ class Precomputer:
         self._output_bias[: shape.classes] = network["output_bias"][: shape.classes]
         self._slots = np.array([(g, s) for g, group in enumerate(shape.groups) for s in range(group.slots)], np.int32)
 
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._shared = aligned_zeros((2 + cache_bytes // (2 * shape.width), shape.width), np.int16)
         self._shared[BIAS_ROW] = np.rint(np.clip(network["bias"] * SCALE, -32767, 32767))
         self._rows_used = 2

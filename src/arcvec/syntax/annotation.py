@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from arcvec.errors import MAX_BEAM, ArgumentTypeError, InputError, require_choice, require_count
+from arcvec.errors import MAX_BEAM, MAX_SENTENCE_WORDS, ArgumentTypeError, InputError, require_choice, require_count
 from arcvec.formats.lexicon import COLUMNS, Lexicon
 from arcvec.native.arrays import Ints, offsets_of, ranges
 from arcvec.syntax.encoder.decoding import read
@@ -18,6 +18,7 @@ from arcvec.text.document import Document, EmptyNodes
 from arcvec.text.misc import map_values, without_attribute
 from arcvec.text.pieces import select_sentences
 from arcvec.text.strings import Column
+from arcvec.text.trees import sentence_error
 
 Keep = str | Iterable[str]
 
@@ -95,6 +96,11 @@ def _analyse(
     stages: Stages, lexicon: Lexicon | None, pieces: Sequence[Document], bounds: Ints, request: Request, ranks: int
 ) -> tuple[dict[str, Any], Parses | None]:
     """The lemma and tag columns to write, and the trees."""
+    longest = MAX_SENTENCE_WORDS // ((request.beam or stages.parser.beam) if stages.parser else 1)
+    for piece in pieces if np.diff(bounds).max() > longest else ():
+        for sentence in np.flatnonzero(np.diff(piece.bounds) > longest).tolist():
+            beam = " at this width of the beam" * (longest < MAX_SENTENCE_WORDS)
+            raise sentence_error(piece, sentence, f"a sentence may have at most {longest:,} words{beam}")
     forms = Column.concatenate([piece.form for piece in pieces])
     words, nothing = stages.words.types(forms), Column.missing(len(forms))
     given = (

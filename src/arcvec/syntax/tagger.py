@@ -1,7 +1,6 @@
 """The window tagger. From left to right it picks a word's UPOS, then one of the whole tags seen with that UPOS."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from arcvec.formats.container import Container
 from arcvec.native.arrays import Array, Floats, Ints, offsets_of
 from arcvec.native.casts import signed
 from arcvec.native.jit import inline, kernel
+from arcvec.native.lazy import cached_property
 from arcvec.nn.network import Items, Network
 from arcvec.nn.scoring import Scratch, best_class, compute_hidden, new_scratch, score_classes
 from arcvec.nn.tables import Precomputer, Tables

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from arcvec.native.arrays import Bools, Floats, Ints, Longs
+from arcvec.native.lazy import cached_property
 from arcvec.text.strings import Column
 
 if TYPE_CHECKING:

@@ -1,10 +1,10 @@
 """Sentences and words: light views on a Document's columns, made only when asked for."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 from arcvec.errors import ArgumentTypeError, InputError
+from arcvec.native.lazy import cached_property
 from arcvec.text.document import Document
 from arcvec.text.misc import attributes, space_after
 from arcvec.text.surface import comment_value

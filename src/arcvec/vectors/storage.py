@@ -1,7 +1,7 @@
 """Vectors in an `.arcvec` file."""
 
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from arcvec.errors import InputError
 from arcvec.formats.container import Container, float_tensors, string_tensors, write_container
 from arcvec.formats.locations import PathLike
 from arcvec.native.arrays import Array, Floats
+from arcvec.native.lazy import cached_property
 from arcvec.text.strings import Strings
 from arcvec.vectors.context_model import ContextModel
 from arcvec.vectors.normalization import Normalization

@@ -3,7 +3,6 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from arcvec.errors import MAX_DIM, ArgumentTypeError, InputError, MissingWordError, require_choice, require_count
 from arcvec.formats.locations import PathLike
 from arcvec.native.arrays import Array, Floats, Longs
+from arcvec.native.lazy import cached_property
 from arcvec.vectors.context_model import ContextModel
 from arcvec.vectors.normalization import Normalization
 from arcvec.vectors.ranking import best_rows, unit

@@ -12,6 +12,7 @@ import numpy as np
 
 from arcvec.errors import FileError, SettingError
 from arcvec.formats.container import Container, read_container, write_container
+from arcvec.formats.output import UNFINISHED
 from arcvec.native.arrays import Array
 from arcvec.native.workers import Workers
 from arcvec.vectors.corpus.blocks import BlockFile
@@ -46,6 +47,7 @@ class Workspace:
         self.memory_bytes = memory_bytes
         self.folder = folder or Path(tempfile.mkdtemp(prefix="arcvec-"))
         self._durable = folder is not None
+        UNFINISHED.update([] if folder else [self.folder])
         self._identity = dict(identity or {})
         self._resume = resume
         self._owns_checkpoint = resume
@@ -71,6 +73,7 @@ class Workspace:
                 path.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()
+        UNFINISHED.discard(self.folder)
 
     @property
     def has_checkpoint(self) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, Generic
 
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster, WorkerPlugin, get_worker
+from distributed.comm import resolve_address
 
 import arcvec
 from arcvec import progress
@@ -41,6 +42,7 @@ def connected(scheduler: str | Client, processes: int) -> Iterator[Client]:
             )
         if not isinstance(target, Client):
             try:
+                resolve_address(target)  # A Client that fails over this hangs when it is collected.
                 target = stack.enter_context(Client(target, timeout=_CONNECT_SECONDS, set_as_default=False))
             except (OSError, TimeoutError):
                 raise FileError(f"{scheduler}: no Dask scheduler answers there; start one, or give 'local'") from None

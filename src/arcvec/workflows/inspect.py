@@ -39,6 +39,8 @@ def inspect(
     file = resolve(path)
     if is_container(file):
         container = read_container(file)
+        for name in container.tensors:
+            container.verify(name)
         facts = {key: container.metadata[key] for key in ("kind", "format_version")} | {"bytes": stamp(file)[0]}
         if facts["kind"] != VECTORS:
             with container.checking():

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from arcvec.formats.container import Container
 from arcvec.native.arrays import Array, Bools, Floats, Ints
 from arcvec.native.hashing import distinct
+from arcvec.native.lazy import cached_property
 from arcvec.nn.layers import Dense
 from arcvec.syntax.encoder.forward import Forward, Inputs, Noises, prepare
 from arcvec.syntax.encoder.network import EncoderNetwork, EncoderShape

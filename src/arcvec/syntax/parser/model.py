@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from arcvec.errors import MAX_BEAM, require_range
 from arcvec.formats.container import Container
 from arcvec.native.arrays import Array, Floats, Ints
+from arcvec.native.lazy import cached_property
 from arcvec.nn.network import Items, Network
 from arcvec.nn.scoring import new_scratch
 from arcvec.nn.tables import Precomputer

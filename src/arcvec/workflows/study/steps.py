@@ -5,13 +5,13 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import arcvec
 from arcvec.errors import FileError, InputError
 from arcvec.formats.output import open_output
+from arcvec.native.lazy import cached_property
 
 if TYPE_CHECKING:
     from arcvec.workflows.study.corpora import Corpora
