@@ -18,7 +18,20 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 import atheris
 
-with atheris.instrument_imports(include=["arcvec"], exclude=["arcvec.native", "arcvec.text", "arcvec.nn", "arcvec.syntax", "arcvec.formats.conllu_scanner", "arcvec.vectors.counting", "arcvec.vectors.sampling", "arcvec.vectors.contexts", "arcvec.vectors.epochs"]):
+with atheris.instrument_imports(
+    include=["arcvec"],
+    exclude=[
+        "arcvec.native",
+        "arcvec.text",
+        "arcvec.nn",
+        "arcvec.syntax",
+        "arcvec.formats.conllu_scanner",
+        "arcvec.vectors.counting",
+        "arcvec.vectors.sampling",
+        "arcvec.vectors.contexts",
+        "arcvec.vectors.epochs",
+    ],
+):
     from readers import READERS
 
     import arcvec

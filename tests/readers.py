@@ -90,7 +90,27 @@ def request(file):
                 write(document, {"paragraphs"})
 
 
-_ODD = [0, 1, -1, 2, 7, 64, 255, 2**31 - 1, -(2**31), 10**30, 0.5, float("inf"), float("nan"), None, "", "x", [], {}, True]
+_ODD = [
+    0,
+    1,
+    -1,
+    2,
+    7,
+    64,
+    255,
+    2**31 - 1,
+    -(2**31),
+    10**30,
+    0.5,
+    float("inf"),
+    float("nan"),
+    None,
+    "",
+    "x",
+    [],
+    {},
+    True,
+]
 
 
 def _places(value):
@@ -101,7 +121,7 @@ def _places(value):
 
 
 def edited_container(file):
-    """The bytes are edits to a sound file's metadata and tensors. It has no checksums, so it must be judged by content."""
+    """The bytes are edits to a sound file's metadata and tensors. The result has no checksums to betray it."""
     data = file.read_bytes().ljust(1)
     sources = sorted(FIXTURES.glob("*.arcvec"))
     source = read_container(sources[data[0] % len(sources)])
@@ -140,7 +160,10 @@ _WORDS = '{"id": 1, "form": "a", "head": 0, "feats": {"A": "B"}, "start": 0, "en
 READERS = {
     "text": (text, [_PROSE.encode(), f"{_PROSE} ".encode(), _PROSE.encode("utf-16"), gzip.compress(TEXT.encode())]),
     "conllu": (conllu, [_TREES.encode(), _NODES.encode()]),
-    "jsonl": (jsonl, [b'{"id": 1, "text": "It rains."}\n', b'{"text": "a", "sentences": [{"words": [%s]}]}' % _WORDS.encode()]),
+    "jsonl": (
+        jsonl,
+        [b'{"id": 1, "text": "It rains."}\n', b'{"text": "a", "sentences": [{"words": [%s]}]}' % _WORDS.encode()],
+    ),
     "vectors": (vectors, [b"2 2\na 1 2\nb c 3e-1 -4\n", b"a 1.5 2\nb 3 4", b"1 2\nab " + struct.pack("<2f", 1, 2)]),
     "benchmarks": (
         read_benchmarks,
@@ -154,6 +177,9 @@ READERS = {
     "lexicon": (lexicon, [b"C++\tC++\tPROPN\t_\tA=B\nlemme\t->\tlem\tme\nin vitro\t_\tADV\n"]),
     "pairs": (lambda file: list(read_pairs(file)), [b"drink obj_wine\nwine objI_drink\n"]),
     "study": (read_study, [(Path(__file__).parent / "data" / "small-study.toml").read_bytes()]),
-    "request": (request, [b"data=a+b%0Ac&x", b'--x\r\nContent-Disposition: form-data; name="data"\r\n\r\na\r\n--x--\r\n']),
+    "request": (
+        request,
+        [b"data=a+b%0Ac&x", b'--x\r\nContent-Disposition: form-data; name="data"\r\n\r\na\r\n--x--\r\n'],
+    ),
     "arcvec": (edited_container, [bytes([source, 3, 0, 0, 0, 0, 0]) for source in range(5)]),
 }

@@ -5,6 +5,10 @@ import arcvec
 TEXT = "The old otters didn't lift the kettle of the miller. The heron watched the boat from the river."
 
 
+def conllu_of(model, text):
+    return model(text, confidence=True).to_conllu()
+
+
 def results_of(path):
     if arcvec.inspect(path)["kind"] == "model":
         return arcvec.load(path)(TEXT).to_conllu().splitlines()

@@ -10,7 +10,9 @@ from readers import READERS
 import arcvec
 
 pytestmark = pytest.mark.filterwarnings("ignore::arcvec.ArcvecWarning")
-SPLICES = st.sampled_from([b"", b"\n", b"\t", b" ", b"-", b".", b"0", b"9" * 20, b'"', b"_", b"\r", b"\xff", b"#", b"\0"])
+SPLICES = st.sampled_from(
+    [b"", b"\n", b"\t", b" ", b"-", b".", b"0", b"9" * 20, b'"', b"_", b"\r", b"\xff", b"#", b"\0"]
+)
 
 
 @pytest.fixture(scope="module")

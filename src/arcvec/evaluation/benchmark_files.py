@@ -139,6 +139,8 @@ def _read_analogies(name: str, lines: list[Line]) -> Analogies:
 
 def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]], commas: bool) -> WordPairs:
     rows = [(number, split(line)) for number, line in lines]
+    if split is str.split and _is_numbered_title(rows):
+        warn(str(InputError.at(name, rows.pop(0)[0], "its number is far above the ratings; took it for a title")))
     pairs = [fields for _, fields in rows if _is_pair(fields)]
     # Columns that nearly all lines have. A short line then is an error, and does not decide which one is the rating.
     width = sorted(map(len, pairs))[len(pairs) // 4]
@@ -173,6 +175,13 @@ def _read_pairs(name: str, lines: list[Line], split: Callable[[str], list[str]],
         items.append(tuple(fields[c] for c in words))
         ratings.append(rating)
     return WordPairs(name, items, ratings)
+
+
+def _is_numbered_title(rows: list[Row]) -> bool:
+    """Between spaces, `Word pairs 2021` has the form of a pair."""
+    numbers = [[value for field in fields[2:] if (value := _number(field)) is not None] for _, fields in rows]
+    rest = [value for values in numbers[1:] for value in values]
+    return bool(numbers[0] and len(rest) > 2) and numbers[0][0] > max(100, 10 * max(map(abs, rest)))
 
 
 def _split_header(

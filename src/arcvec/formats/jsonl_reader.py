@@ -58,6 +58,8 @@ def _record(line: str, text_field: str, id_field: str) -> dict[str, Any]:
         raise InputError(f"not valid JSON ({detail}); {advice}") from None
     text, name = (_value(record, field) for field in (text_field, id_field))
     if not isinstance(text, str) and not (text_field == "text" and isinstance(record, dict) and _has_words(record)):
+        if isinstance(record, dict) and text_field in record:
+            raise InputError(f'"{text_field}" must be a string, not {json.dumps(text)[:40]}')
         keys = f"; it has {', '.join(map(repr, record))[:200]}" if isinstance(record, dict) and record else ""
         raise InputError(f'expected an object with a "{text_field}" string, or name another with --text-field{keys}')
     if not isinstance(name, str | int | float | None):

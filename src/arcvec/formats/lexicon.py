@@ -60,19 +60,29 @@ def read_lexicon(source: LexiconSource) -> Lexicon:
             except (ValueError, TypeError) as error:
                 raise InputError(f"lexicon entry {form!r}: {error}") from None
         return lexicon
+    names = ["form", *COLUMNS]
     for number, line in read_lines(source):
-        form, *rest = (part.strip() for part in line.rstrip().split("\t"))
-        if not line.strip() or line.startswith("# ") or [form.lower(), *map(str.lower, rest[:1])] == ["form", "lemma"]:
+        fields = [part.strip() for part in line.rstrip().split("\t")]
+        if len(fields) > 1 and all(map(_QUOTED.fullmatch, fields)):  # As a spreadsheet saves them
+            fields = [field[1:-1].replace('""', '"') for field in fields]
+        if not line.strip() or line.startswith("# "):
+            continue
+        header = [field.lower() for field in fields]
+        if not lexicon.tokens and "form" in header and {*header} & {*COLUMNS}:
+            names = header
             continue
         try:
-            if (not rest and _UNSEPARATED.search(form)) or (rest and all(map(_QUOTED.fullmatch, [form, *rest]))):
-                raise ValueError("the fields must be separated by tabs, and have no quotes")
-            if rest[:1] == [_SPLITS_INTO] != [form]:
-                lexicon.add(form, {"words": rest[1:]})
-            elif len(rest) > len(COLUMNS):
-                raise ValueError(f"a line has at most the fields form, {', '.join(COLUMNS)}")
+            if len(fields) == 1 and _UNSEPARATED.search(fields[0]):
+                raise ValueError("the fields must be separated by tabs")
+            if fields[1:2] == [_SPLITS_INTO] != fields[:1]:
+                lexicon.add(fields[0], {"words": fields[2:]})
+            elif len(fields) > len(names):
+                raise ValueError(f"a line has at most the fields {', '.join(names)}")
             else:
-                lexicon.add(form, {name: value for name, value in zip(COLUMNS, rest, strict=False) if value not in "_"})
+                entry = dict(zip(names, fields, strict=False))
+                lexicon.add(
+                    entry.get("form", ""), {name: entry[name] for name in COLUMNS if entry.get(name, "") not in "_"}
+                )
         except ValueError as error:
             raise InputError.at(source, number, str(error)) from None
     return lexicon

@@ -109,6 +109,8 @@ def _read(
             try:
                 chunks = read_chunks(path, encoding, on_error, advance)
                 start = next(chunks, "")
+                if "\r" in start[:-1] and "\n" not in start:  # Lines end in a bare CR. The offsets stay the same.
+                    start, chunks = start.replace("\r", "\n"), (chunk.replace("\r", "\n") for chunk in chunks)
                 found = detect_format(start, plain_suffix(path)) if input_format == "auto" else input_format
                 reader = _documents if whole else _pieces
                 template = Document(id=name, source=source_name(path))
