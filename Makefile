@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lock
+.PHONY: demo test test-lowest lint check-install lock
 
 demo: .venv/.product
 	$(BIN)/arcvec parse examples/text.txt --output-format tree
@@ -11,6 +11,16 @@ demo: .venv/.product
 
 test: .venv/.development
 	$(BIN)/pytest -q -n auto --dist loadfile $(TESTS)
+
+# The tests with the lowest version of each dependency that pyproject.toml allows.
+test-lowest: .venv/.development
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip compile -q pyproject.toml --extra all --resolution lowest-direct -o .venv/lowest.txt
+	$(BIN)/uv pip install -q --python .venv/lowest -r .venv/lowest.txt -e '.[dev,peers]'
+	.venv/lowest/bin/pytest -q -n auto --dist loadfile $(TESTS)
+
+check-install: .venv/.development
+	scripts/check_install.sh $(BIN)/python
 
 lint: .venv/.development
 	$(BIN)/ruff check
@@ -29,5 +39,6 @@ lock: .venv/.product
 	touch $@
 
 .venv/.development: .venv/.product
-	$(BIN)/python -m pip install -q -r requirements.lock
+	$(BIN)/python -m pip install -q -c requirements.lock uv
+	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements.lock
 	touch $@

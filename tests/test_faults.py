@@ -83,7 +83,9 @@ arcvec.cli.main.main()"""
     assert not list(folder.glob("*out*"))
 
 
-def test_a_closed_pipe_is_no_error_to_report(folder):
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_is_no_success_and_no_error_to_report(folder, monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     with running(
         "arcvec", *WRITERS["parse"][:-2], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:

@@ -61,7 +61,7 @@ def test_the_result_is_the_clean_file_s(tmp_path, kind, way):
         assert read(tmp_path / name) == read(tmp_path / f"clean.{kind}")
 
 
-@pytest.mark.filterwarnings("ignore:.*took it for a title")
+@pytest.mark.filterwarnings("ignore:.*line 1")
 @pytest.mark.parametrize("above", ["", "Word pairs 2021\n", "My ratings\nword1\tword2\tscore\n"])
 @pytest.mark.parametrize("marks", ["\t.", ",.", ";,", " ."])
 def test_word_pairs_with_any_separator_and_title(tmp_path, above, marks):

@@ -26,9 +26,11 @@ def test_an_interrupted_build_goes_on_and_keeps_only_what_gains(data, monkeypatc
         patched.setattr(Steps, "silver", interrupt)
         arcvec.build(**data, minutes=0.05, dim=8)
     assert [path.name for path in out.iterdir()] == [".cache"]
+    (mine := out / ".cache" / "build-mine").mkdir()
     done = run("build", data["treebank"], "--corpus", "text.txt", "-o", "out", "--minutes", 0.05, "--dim", 8, "--json")
     assert "second accurate: done earlier" in done.stderr and "taught fast: starting" in done.stderr
 
+    assert mine.exists()
     report = json.loads(done.stdout)
     for preset in ("fast", "accurate"):
         steps = [step for step in report["steps"] if step.get("model") == preset]
@@ -47,6 +49,8 @@ def test_bad_input_fails_before_any_training(data):
         arcvec.build(**data | {"output": data["corpus"].parent})
     with pytest.raises(SettingError, match="several times"):
         arcvec.build(**data | {"corpus": "-"})
+    with pytest.raises(InputError, match="too few for 100 dimensions"):
+        arcvec.build(**data)
     data["corpus"].write_text(" \n")
     with pytest.raises(InputError, match="no tokens"):
         arcvec.build(**data)
@@ -57,7 +61,7 @@ def test_a_slow_machine_gets_less_work_and_a_resumed_build_the_same(tmp_path, mo
     clock = iter([0, 180])
     monkeypatch.setattr("arcvec.workflows.building.ledger.time", type("Clock", (), {"monotonic": lambda: next(clock)}))
     ledger = Ledger(tmp_path, 580)
-    assert ledger.allowance("first", 0.5) == 290
+    assert ledger.decide("first", 0.5, round) == 290e6
     ledger.step("first", "file", lambda path: {"work": 60})
-    assert ledger.allowance("second", 0.5) == 100
-    assert Ledger(tmp_path, 580).allowance("first", 0.5) == 290
+    assert ledger.decide("second", 0.5, round) == 100e6
+    assert Ledger(tmp_path, 580).decide("first", 0.5, lambda allowed: "on other threads") == 290e6

@@ -26,7 +26,9 @@ def parse(
     keep: Annotated[
         str, typer.Option(metavar="COLUMNS", help="Input columns to keep and use, of lemma,upos,xpos,feats.")
     ] = "",
-    beam: Annotated[Count, typer.Option(help="Width of the beam.", show_default="the model's")] = None,
+    beam: Annotated[
+        Count, typer.Option(help="Width of the beam; accurate models need none.", show_default="the model's")
+    ] = None,
     confidence: Annotated[bool, typer.Option("--confidence", help="Give each arc's chance of being right.")] = False,
     n_best: Annotated[Count, typer.Option(help="Write each sentence with up to this many parses.")] = None,
     lexicon: Annotated[str | None, typer.Option(metavar="FILE", help="Your own tokens, lemmas and tags.")] = None,

@@ -74,8 +74,8 @@ def open_output(output: PathLike, *, compress: bool = True) -> Iterator[BinaryIO
     """A safely written stream, compressed as the extension says. `-` is standard output."""
     path = location(output)
     if output == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        with _standard_output() as out:
+            yield out
         return
     with (
         _naming_failures(path),
@@ -84,6 +84,16 @@ def open_output(output: PathLike, *, compress: bool = True) -> Iterator[BinaryIO
         _compressing(file, compression_of(path) if compress else "") as stream,
     ):
         yield cast(BinaryIO, stream)
+
+
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
+    if isinstance(sys.stdout.buffer, io.FileIO):  # Under `python -u`, where a write may take only a part
+        with open(sys.stdout.fileno(), "wb", closefd=False) as buffered:
+            yield buffered
+    else:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
 
 
 def compression_of(output: PathLike) -> str:

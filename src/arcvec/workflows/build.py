@@ -3,6 +3,8 @@
 import hashlib
 import json
 import shutil
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import Any
 
 import arcvec
 from arcvec import progress as progress_display
-from arcvec.errors import MAX_DIM, FileError, InputError, SettingError, require_count, require_range
+from arcvec.errors import MAX_DIM, FileError, InputError, SettingError, require_count, require_range, warn
 from arcvec.formats.locations import PathLike, local_path, stamp
 from arcvec.formats.output import check_output, replacing
 from arcvec.formats.reading import read_pieces
@@ -22,12 +24,14 @@ from arcvec.nn.training import Run
 from arcvec.report.build_report import write_build_report
 from arcvec.syntax.training import usable_trees
 from arcvec.text.document import Document
+from arcvec.text.rules import tokenize_words
 from arcvec.workflows.building.ledger import Ledger
 from arcvec.workflows.building.loop import run_loop
 from arcvec.workflows.building.steps import Steps
 from arcvec.workflows.cluster import Scheduler, cluster_workers
 from arcvec.workflows.training_data import TrainingData, treebank_sources
 
+_ENOUGH_CHARACTERS = 500_000
 _RESULTS = ("accurate.arcvec", "fast.arcvec", "vectors.arcvec", "report.html", "report.json")
 
 
@@ -44,7 +48,7 @@ def build(
     credit: str | None = None,
     corpus_credit: str | None = None,
     seed: int = 0,
-    resume: bool = True,
+    resume: bool = False,
     scheduler: Scheduler = None,
     input_format: str = "auto",
     text_field: str = "text",
@@ -71,8 +75,7 @@ def build(
     if any(f"{file.resolve()}".startswith(f"{folder.resolve()}/") for file in files):
         raise SettingError(f"{output}: the output folder holds some of the corpus; choose another")
     read_corpus = partial(read_pieces, files, **options, encoding=encoding, on_error=on_error)
-    if not any(piece.word_count or piece.text.strip() for piece in read_corpus()):
-        raise InputError.at(files[0] if files else "the corpus", None, "there are no tokens to learn from")
+    _require_enough_words(read_corpus(), files[0] if files else "the corpus", dim, min_count, max_words)
 
     with progress_display.showing(progress):
         sources = treebank_sources(treebank, dev)
@@ -101,9 +104,10 @@ def build(
         report |= {"minutes": minutes, "minutes_used": round(ledger.spent / 60, 1)}
         report["dev_las"] = {preset: outcome.best[preset][1] for preset in ("accurate", "fast")}
         write_build_report(report, folder)
-        for other in cache.parent.glob("build-*"):
-            if other != cache:
-                shutil.rmtree(other, ignore_errors=True)
+        if ledger.spent > 1.2 * 60 * minutes:
+            progress_display.note(f"The build took {ledger.spent / 60:.1f} minutes: its steps cannot shrink further.")
+        for other in _other_caches(cache):
+            shutil.rmtree(other, ignore_errors=True)
     return report
 
 
@@ -113,8 +117,30 @@ def _cache_in(folder: Path, facts: object, data: TrainingData) -> Path:
     for treebank in (data.train, data.dev):
         digest.update(treebank.to_conllu().encode())
     cache = folder / ".cache" / f"build-{digest.hexdigest()[:16]}"
+    if not cache.exists() and _other_caches(cache):
+        warn(f"{folder}: an earlier build there had other data or options, so this one starts afresh")
     try:
         cache.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FileError(f"{folder}: cannot make this folder: {error.strerror}") from None
     return cache
+
+
+def _other_caches(cache: Path) -> list[Path]:
+    ledgers = cache.parent.glob(f"build-{'[0-9a-f]' * 16}/ledger.json")
+    return [ledger.parent for ledger in ledgers if ledger.parent != cache]
+
+
+def _require_enough_words(pieces: Iterator[Document], name: object, dim: int, min_count: int, max_words: int) -> None:
+    """A look at the start of the corpus, so that too little of it is refused before any training."""
+    counts: Counter[str] = Counter()
+    size = 0
+    for piece in pieces:
+        counts.update((form or "").lower() for form in tokenize_words(piece).form.tolist())
+        if (size := size + len(piece.text)) > _ENOUGH_CHARACTERS:
+            return
+    if not counts:
+        raise InputError.at(name, None, "there are no tokens to learn from")
+    if (frequent := min(sum(count >= min_count for count in counts.values()), max_words)) <= dim:
+        cause = f"{frequent} words that occur {min_count} times are too few for {dim} dimensions"
+        raise InputError.at(name, None, f"{cause}; lower --dim or --min-count")

@@ -89,13 +89,14 @@ def train(
             inputs = *sources[0], *sources[1], vectors, init
             check_output(output, [path for path in inputs if isinstance(path, str | os.PathLike)])
         data = TrainingData.read(*sources, encoding, on_error)
+        if gold_tags and all(getattr(data.train, column).is_empty for column in TAG_COLUMNS):
+            raise InputError.at(data.train.source or "the treebank", None, "it has no tags; leave --gold-tags out")
         filled = _columns_to_fill(data.train, initial)
         if initial and filled:
             progress_display.note(f"The treebank has no {' or '.join(filled)}; the model's own guesses stand in.")
             guessed = [_with_guesses(document, initial, filled) for document in (data.train, data.dev)]
             data = replace(data, train=guessed[0], dev=guessed[1], guessed=filled)
-        start, about = starting_point(vectors, initial, plan.parser)
-        about["credit"] = "; ".join(filter(None, [credit, about.get("credit")])) or None
+        start, about = starting_point(vectors, initial, plan.parser, credit)
         return fit_pipeline(data, start, plan, about, output, resume, Run(seed, threads=workers), preset)
 
 
@@ -145,36 +146,46 @@ def _plan(preset: str | None, options: dict[str, Any], gold_tags: bool, initial:
 
 
 def _columns_to_fill(treebank: Document, initial: Pipeline | None) -> list[str]:
-    """The tag columns that the model has and a tagged treebank lacks. Left empty, they would be unlearnt."""
-    empty = [column for column in TAG_COLUMNS if getattr(treebank, column).is_empty]
-    if initial is None or initial.stages.tagset is None or len(empty) == len(TAG_COLUMNS):
+    """The columns that the model has and the treebank lacks, if training on the others would unlearn them."""
+    if initial is None:
         return []
-    known = initial.stages.tagset.tags
-    return [column for column in empty if any(tag[TAG_COLUMNS.index(column)] for tag in known)]
+    stages, empty = initial.stages, [column for column in TAG_COLUMNS if getattr(treebank, column).is_empty]
+    known = stages.tagset.tags if stages.tagset and (stages.encoder or len(empty) < len(TAG_COLUMNS)) else []
+    trees = ["deprel"] if stages.encoder and stages.label_strings and treebank.deprel.is_empty else []
+    return [column for column in empty if any(tag[TAG_COLUMNS.index(column)] for tag in known)] + trees
 
 
 def _with_guesses(treebank: Document, model: Pipeline, columns: list[str]) -> Document:
     guessed = model(treebank, keep=[column for column in TAG_COLUMNS if column not in columns])
-    return replace(treebank, **{column: getattr(guessed, column) for column in columns})
+    return replace(treebank, **{name: getattr(guessed, name) for name in columns + ["head"] * ("deprel" in columns)})
 
 
 def starting_point(
-    vectors: PathLike | Vectors | None, initial: Pipeline | None, settings: ParserSettings | EncoderSettings
+    vectors: PathLike | Vectors | None,
+    initial: Pipeline | None,
+    settings: ParserSettings | EncoderSettings,
+    credit: str | None,
 ) -> tuple[Stages, dict[str, Any]]:
     """What training starts from, and the metadata that comes with it."""
+
+    def credited(earlier: object) -> dict[str, Any]:
+        return {"credit": "; ".join(str(text) for text in (credit, earlier) if text) or None}
+
     if initial:
         about = initial.metadata
         earlier = [*about.get("earlier_data", []), about.get("data")]
-        return initial.stages, {"vectors": about.get("vectors"), "credit": about.get("credit"), "earlier_data": earlier}
+        return initial.stages, {"vectors": about.get("vectors"), "earlier_data": earlier} | credited(
+            about.get("credit")
+        )
     if vectors is None:
-        return Stages(WordIndex.empty(None)), {}
+        return Stages(WordIndex.empty(None)), credited(None)
     loaded = vectors if isinstance(vectors, Vectors) else load_vectors(vectors)
     if not len(loaded) or not np.isfinite(loaded.matrix).all():
         raise InputError.at(vectors, None, "these vectors are empty, or have values that are not numbers")
     described = {"method": loaded.metadata.get("method"), "words": len(loaded), "dim": loaded.dim}
     described["normalization"] = asdict(loaded.normalization) if loaded.normalization else None
     start = Stages(WordIndex.empty(Pretrained.of(loaded, getattr(settings, "adapt_vectors", True))))
-    return start, {"vectors": described, "credit": loaded.metadata.get("credit")}
+    return start, {"vectors": described} | credited(loaded.metadata.get("credit"))
 
 
 def _fingerprint(about: dict[str, Any], start: Stages, *treebanks: Document) -> str:
@@ -190,11 +201,10 @@ def _dev_scores(pipeline: Pipeline, dev: Document, gold_tags: bool, guessed: lis
     parsed = pipeline(dev, keep=TAG_COLUMNS if gold_tags else ())
     scores = {name: round(score["f1"], 2) for name, score in conll_scores(dev, parsed).items()}
     stages = pipeline.stages
-    shown = [
-        name for name, column in zip(("UPOS", "XPOS", "UFeats"), TAG_COLUMNS, strict=True) if column not in guessed
-    ]
-    shown *= bool(stages.tagset) and not gold_tags
-    shown += ["Lemmas"] * bool(stages.lemmatizer) + ["UAS", "LAS"] * bool(stages.label_strings)
+    columns = dict(zip(("UPOS", "XPOS", "UFeats"), TAG_COLUMNS, strict=True)) if stages.tagset and not gold_tags else {}
+    columns |= {"Lemmas": "lemma"} if stages.lemmatizer else {}
+    columns |= {"UAS": "deprel", "LAS": "deprel"} if stages.label_strings else {}
+    shown = [name for name, column in columns.items() if column not in guessed and not getattr(dev, column).is_empty]
     given = "gold words and tags" if gold_tags else "gold words"
     progress_display.note(f"dev, from {given}: {', '.join(f'{name} {scores[name]:.2f}' for name in shown)}")
     tokens = stages.tokenizer.dev_scores if stages.tokenizer else {}

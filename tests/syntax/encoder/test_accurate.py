@@ -76,6 +76,13 @@ def test_only_annotated_stages_are_trained(tmp_path, fields, absent):
     assert [name for name in ("lemma", "upos", "head") if getattr(word, name) is None] == [absent]
 
 
+def test_going_on_from_tags_alone_keeps_the_trees_and_claims_no_score_for_them(toy, toy_dev):
+    tagged = document(re.sub(r"\t\d+\t\w+\t_\t", "\t_\t_\t_\t", toy_language.treebank(100, seed=4)))
+    continued = arcvec.train(tagged, init=toy, epochs=3)
+    assert arcvec.score(toy_dev, continued(toy_dev))["LAS"]["f1"] > 97
+    assert "UPOS" in continued.metadata["dev_scores"] and "LAS" not in continued.metadata["dev_scores"]
+
+
 def test_each_preset_refuses_the_other_s_settings(toy_train):
     for options in ({"preset": "accurate", "oracle": "static"}, {"layers": 2}):
         with pytest.raises(SettingError, match="has no setting"):

@@ -4,13 +4,14 @@ import json
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from arcvec import progress
 from arcvec.errors import InputError
 from arcvec.formats.output import open_output
 
 Facts = dict[str, Any]
+Choice = TypeVar("Choice")
 
 _PRIOR_SECONDS = 60  # The weight of the guess that this machine is like the one that the costs are from
 
@@ -35,14 +36,14 @@ class Ledger:
     def spent(self) -> float:
         return float(sum(step.get("seconds", 0) for step in self._steps.values()))
 
-    def allowance(self, name: str, share: float) -> float:
-        """The work that fits in this share of the time left. A resumed build gets the same answer."""
+    def decide(self, name: str, share: float, fit: Callable[[float], Choice]) -> Choice:
+        """What `fit` makes of the microseconds of work in this share of the time left; the same when resumed."""
         if name not in self._steps:
             done = [step for step in self._steps.values() if step.get("work")]
             pace = (sum(s["seconds"] for s in done) + _PRIOR_SECONDS) / (sum(s["work"] for s in done) + _PRIOR_SECONDS)
-            self._steps[name] = {"allowance": share * max(self._seconds - self.spent, 0) / pace}
+            self._steps[name] = {"choice": fit(1e6 * share * max(self._seconds - self.spent, 0) / pace)}
             self._save()
-        return float(self._steps[name]["allowance"])
+        return cast(Choice, self._steps[name]["choice"])
 
     def step(self, name: str, file: str, work: Callable[[Path], Facts]) -> Facts:
         """The facts that `work` returned when it wrote `file`; among them "work", to learn the pace from."""

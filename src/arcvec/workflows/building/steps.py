@@ -1,17 +1,18 @@
 """The steps of the loop. Each sizes itself to its share of the time left, and is scored on dev."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arcvec.errors import InputError
 from arcvec.evaluation.conll import conll_scores
 from arcvec.formats.conllu_writer import ConlluWriter
 from arcvec.formats.output import open_output
 from arcvec.formats.reading import read_pieces
 from arcvec.formats.sources import input_files
 from arcvec.native.arrays import round_up
+from arcvec.native.lazy import cached_property
 from arcvec.native.workers import Workers
 from arcvec.nn.products import BLOCK
 from arcvec.nn.training import Run
@@ -60,15 +61,19 @@ class Steps:
     def dev_scores(self, model: Pipeline) -> Facts:
         """From raw text if the dev set has it, as users will run the model; otherwise from its words."""
         dev = self.data.dev
-        try:
-            scores = conll_scores(dev, model(raw_text_of(dev) if self.has_raw_dev else dev))
-        except InputError:  # Its `# text` lines do not spell its words.
-            scores = conll_scores(dev, model(dev))
+        scores = conll_scores(dev, model(raw_text_of(dev) if self.has_raw_dev else dev))
         return {name: round(scores[name]["f1"], 2) for name in ("Words", "Sentences", "UPOS", "UAS", "LAS")}
 
-    @property
+    @cached_property
     def has_raw_dev(self) -> bool:
-        return any(given_texts(self.data.dev))
+        """Whether it has `# text` lines that spell its words."""
+        dev = self.data.dev
+        spelt = "".join(form or "" for form in dev.surface.form.tolist())
+        return (
+            any(given_texts(dev))
+            and "".join(raw_text_of(dev).split()) == "".join(spelt.split())
+            and not re.search("[\0-\x1f\x7f-\x9f\ufeff]", spelt)
+        )
 
     def tokenizer(self) -> Tokenizer | None:
         def work(path: Path) -> Facts:
@@ -90,12 +95,12 @@ class Steps:
             options = {"sides": "separate", "degree": 3, "model": tokenizer and self.model("tokenizer")}
             return self._embed("rsv", text, path, options, _COUNTING / self.run.threads) | {"whole": text.is_whole}
 
-        words = self.ledger.allowance("count vectors", share) * 1e6 * self.run.threads / _COUNTING
+        words = self.ledger.decide("count vectors", share, lambda allowed: allowed * self.run.threads / _COUNTING)
         text = _Limited(self.corpus(), words)
         return self.ledger.step("count vectors", "rsv.arcvec", work)
 
     def fast(self, name: str, tokenizer: Tokenizer | None, vectors: str | None, share: float) -> Facts:
-        cost = _FAST_EPOCH / min(self.run.threads, 1.5)
+        cost = self._fast_epoch
         epochs = self._epochs(name, share, cost, _FIRST_FAST_EPOCHS)
         plan = Plan(TaggerSettings(epochs=epochs), ParserSettings(epochs=epochs), False, keeps_tokenizer=True)
         return self._trained(name, plan, *self._start(vectors, tokenizer), self.data, epochs, cost)
@@ -116,7 +121,7 @@ class Steps:
 
         def work(path: Path) -> Facts:
             job = ShardJob(Annotator(self.model(chosen), Request()), "conllu", ".gz")
-            text = _Limited(self.corpus(), allowed / cost)
+            text = _Limited(self.corpus(), most)
             words = write_shards(job, cut_into_shards(text, SHARD_WORDS, 1 << 20, False), self.parsers, path.parent)
             return {
                 "words": words,
@@ -125,20 +130,26 @@ class Steps:
                 "work": words * cost / 1e6 / self.parsers.size,
             }
 
-        allowed = self.ledger.allowance("parse the corpus", share) * 1e6 * self.parsers.size
-        chosen, cost = (
-            (accurate, _ACCURATE_PARSE) if accurate and tokens * _ACCURATE_PARSE < allowed else (fast, _FAST_PARSE)
-        )
+        def fit(allowed: float) -> tuple[str, float, float]:
+            allowed *= self.parsers.size
+            name, cost = (
+                (accurate, _ACCURATE_PARSE) if accurate and tokens * _ACCURATE_PARSE < allowed else (fast, _FAST_PARSE)
+            )
+            return name, cost, allowed / cost
+
+        chosen, cost, most = self.ledger.decide("parse the corpus", share, fit)
         return self.ledger.step("parse the corpus", "parsed/manifest.json", work)
 
     def dependency_vectors(self, words: int, share: float) -> Facts:
         def work(path: Path) -> Facts:
-            options = {"epochs": epochs, "resume": path.with_name(f"{path.name}.checkpoint").exists()}
+            options = {"epochs": epochs, "resume": _was_interrupted(path)}
             cost = (_TRIPLES + epochs * _MATRICES) / self.run.threads
             return self._embed("dm", self.ledger.folder / "parsed", path, options, cost) | {"epochs": epochs}
 
-        allowed = self.ledger.allowance("dependency vectors", share) * 1e6 * self.run.threads / words
-        epochs = min(max(int((allowed - _TRIPLES) / _MATRICES), 1), Dm().epochs_for(words))
+        def fit(allowed: float) -> int:
+            return min(max(int((allowed * self.run.threads / words - _TRIPLES) / _MATRICES), 1), Dm().epochs_for(words))
+
+        epochs = self.ledger.decide("dependency vectors", share, fit)
         return self.ledger.step("dependency vectors", "dm.arcvec", work)
 
     def blend_vectors(self) -> None:
@@ -168,8 +179,11 @@ class Steps:
             return {"words": chosen.word_count, "work": chosen.word_count * teaching / 1e6}
 
         teaching = _ACCURATE_PARSE * (1 + len(teacher.stages.advisers)) / self.run.threads
-        allowed = self.ledger.allowance("teacher's parses", share) * 1e6 / (teaching + _SILVER_EPOCHS * _SILVER_EPOCH)
-        words = max(min(int(allowed), _SILVER_PER_GOLD * self.data.train.word_count, _MOST_SILVER), 1000)
+        cost, most = (
+            teaching + _SILVER_EPOCHS * _SILVER_EPOCH,
+            min(_SILVER_PER_GOLD * self.data.train.word_count, _MOST_SILVER),
+        )
+        words = self.ledger.decide("teacher's parses", share, lambda allowed: max(min(int(allowed / cost), most), 1000))
         return self.ledger.step("teacher's parses", "silver.conllu.gz", work)
 
     def taught(self, name: str, tokenizer: Tokenizer | None, vectors: str | None, share: float) -> Facts:
@@ -182,7 +196,7 @@ class Steps:
         lesson = replace(self.data, train=silver)
         first = self._trained(f"{name} on parses", plan, indexed, about, lesson, _SILVER_EPOCHS, _SILVER_EPOCH)
 
-        cost = _FAST_EPOCH / min(self.run.threads, 1.5)
+        cost = self._fast_epoch
         epochs = self._epochs(name, share, cost, _TUNING_EPOCHS)
         gentle: Facts = {"epochs": epochs, "learning_rate": 0.001}
         plan = Plan(
@@ -194,20 +208,23 @@ class Steps:
         return second | {"seconds": first["seconds"] + second["seconds"]}
 
     def _epochs(self, name: str, share: float, cost: float, most: int) -> int:
-        allowed = self.ledger.allowance(name, share) * 1e6 / (cost * self.data.train.word_count)
-        return min(max(int(allowed), _LEAST_EPOCHS), most)
+        cost *= self.data.train.word_count
+        return self.ledger.decide(name, share, lambda allowed: min(max(int(allowed / cost), _LEAST_EPOCHS), most))
+
+    @property
+    def _fast_epoch(self) -> float:
+        return _FAST_EPOCH / min(self.run.threads, 1.5)
 
     def _start(self, vectors: str | None, tokenizer: Tokenizer | None) -> tuple[Stages, Facts]:
-        start, about = starting_point(self.path(vectors) if vectors else None, None, ParserSettings())
-        credit = "; ".join(filter(None, [self.credit, about.get("credit")])) or None
-        return replace(start, tokenizer=tokenizer), about | {"credit": credit}
+        start, about = starting_point(self.path(vectors) if vectors else None, None, ParserSettings(), self.credit)
+        return replace(start, tokenizer=tokenizer), about
 
     def _trained(
         self, name: str, plan: Plan, start: Stages, about: Facts, data: TrainingData, epochs: int, cost: float
     ) -> Facts:
         def work(path: Path) -> Facts:
             preset = "accurate" if isinstance(plan.parser, EncoderSettings) else "fast"
-            resume = path.with_name(f"{path.name}.checkpoint").exists()
+            resume = _was_interrupted(path)
             model = fit_pipeline(data, start, plan, about, path, resume, self.run, preset)
             return {
                 "scores": self.dev_scores(model),
@@ -222,6 +239,10 @@ class Steps:
         vectors = embed(method, corpus, output=path, merge_numbers=True, **options)
         tokens = vectors.metadata["data"]["tokens"]
         return {"words": tokens, "vocabulary": len(vectors), "work": tokens * cost / 1e6}
+
+
+def _was_interrupted(output: Path) -> bool:
+    return Path(f"{output}.checkpoint").exists()
 
 
 class _Limited:
