@@ -15,7 +15,8 @@ import psutil
 from common import ARCVEC, machine, measure
 from distributed import Client
 
-from arcvec.formats.sources import input_files, read_lines
+from arcvec.formats.decoding import read_lines
+from arcvec.formats.sources import input_files
 
 files, work = input_files(sys.argv[1]), Path(sys.argv[2])
 PARSE = [*ARCVEC, "parse", "-m", "en-fast"]

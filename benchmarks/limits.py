@@ -11,7 +11,7 @@ from pathlib import Path
 
 from common import ARCVEC, machine, measure
 
-from arcvec.formats.sources import read_chunks
+from arcvec.formats.decoding import read_chunks
 
 line = " ".join("".join(read_chunks(sys.argv[1])).split())
 bare = re.sub(r"[^\w ]+", "", line[:3_000_000].lower())

@@ -9,7 +9,8 @@ from itertools import cycle
 
 from common import ARCVEC, machine, measure
 
-from arcvec.formats.sources import input_files, read_lines
+from arcvec.formats.decoding import read_lines
+from arcvec.formats.sources import input_files
 
 files = input_files(sys.argv[1])
 sizes = {file: sum(len(line.split()) for _, line in read_lines(file)) for file in files}

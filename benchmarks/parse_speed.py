@@ -23,7 +23,7 @@ for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "BLIS_NUM_THREADS")
 from common import ARCVEC, machine, measure  # noqa: E402
 
 import arcvec  # noqa: E402
-from arcvec.formats.sources import read_lines  # noqa: E402
+from arcvec.formats.decoding import read_lines  # noqa: E402
 
 WARM_UP_LINES = 20
 

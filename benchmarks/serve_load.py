@@ -17,7 +17,7 @@ import psutil
 from common import ARCVEC, machine
 
 import arcvec
-from arcvec.formats.sources import read_lines
+from arcvec.formats.decoding import read_lines
 
 CLIENTS, PAGE_WORDS, PAGES = 32, 500, 300
 corpus, model, seconds = sys.argv[1], [*sys.argv[2:], "en"][0], float([*sys.argv[3:], 60][0])

@@ -11,27 +11,26 @@ import sys
 import tempfile
 import warnings
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
-
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 import atheris
 
-with atheris.instrument_imports(
-    include=["arcvec"],
-    exclude=[
-        "arcvec.native",
-        "arcvec.text",
-        "arcvec.nn",
-        "arcvec.syntax",
-        "arcvec.formats.conllu_scanner",
-        "arcvec.vectors.counting",
-        "arcvec.vectors.sampling",
-        "arcvec.vectors.contexts",
-        "arcvec.vectors.epochs",
-    ],
-):
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+ROOT = Path(__file__).parent.parent
+sys.path.insert(0, str(ROOT / "tests"))
+
+# Numba cannot compile instrumented code, so modules with kernels stay as they are.
+SOURCES = {
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts): path.read_text("utf-8")
+    for path in (ROOT / "src").rglob("[a-z]*.py")
+}
+COMPILED = [module for module, source in SOURCES.items() if "arcvec.native.jit" in source or ".native." in module]
+
+with atheris.instrument_imports(include=["arcvec"], exclude=COMPILED):
+    for module in SOURCES:
+        if module.split(".")[1] in ("formats", "text", "evaluation"):  # Many would be imported only on first use.
+            import_module(module)
     from readers import READERS
 
     import arcvec

@@ -131,7 +131,7 @@ def test_two_first_runs_may_compile_at_once(folder, run):
 def test_past_a_limit_comes_a_refusal(folder, monkeypatch):
     with pytest.raises(InputError, match="at most 15,625 words at this width"):
         arcvec.load("en-fast")("a " * 16_000, input_format="tokens", beam=128)
-    monkeypatch.setattr("arcvec.formats.sources.MAX_LINE_CHARACTERS", 300_000)
+    monkeypatch.setattr("arcvec.formats.decoding.MAX_LINE_CHARACTERS", 300_000)
     (folder / "t.jsonl").write_text('{"text": "a"}\n' + "x" * 600_000)
     with pytest.raises(InputError, match="line 2: a line may have at most 300,000"):
         list(arcvec.read(folder / "t.jsonl"))

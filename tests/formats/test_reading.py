@@ -9,8 +9,8 @@ import pytest
 from text_samples import RICH, conllu, words_of
 
 from arcvec import ArcvecError, ArcvecWarning, read
+from arcvec.formats.decoding import read_lines
 from arcvec.formats.reading import read_pieces, total_bytes
-from arcvec.formats.sources import read_lines
 from arcvec.formats.treebank import read_treebank, treebank_files
 
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from text_samples import RICH, words_of
 
 from arcvec import ArcvecError, Document
-from arcvec.text import pieces
-from arcvec.text.pieces import concatenate, select_sentences, split_document, text_pieces
+from arcvec.text import cutting
+from arcvec.text.cutting import text_pieces
+from arcvec.text.pieces import concatenate, select_sentences, split_document
 from arcvec.text.rules import RuleTokenizer
 from arcvec.text.trees import root_counts, tree_faults
 
@@ -67,7 +68,7 @@ def test_selecting_and_joining_move_whole_sentences(first, second):
 )
 @pytest.mark.parametrize("pending", ["text", "lines"])
 def test_cuts_do_not_depend_on_how_text_arrives(unit, pending, monkeypatch):
-    monkeypatch.setattr(pieces, "MAX_LINE", 30_000)
+    monkeypatch.setattr(cutting, "MAX_LINE", 30_000)
     text = " " + unit * (400_000 // len(unit))
     whole = [piece.text for piece in split_document(Document(raw_text=text, pending=pending))]
     chunks = (text[at : at + 7001] for at in range(0, len(text), 7001))

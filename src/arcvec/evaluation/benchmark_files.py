@@ -14,8 +14,9 @@ import numpy as np
 from arcvec.errors import InputError, warn
 from arcvec.evaluation.benchmarks import Analogies, Benchmark, Relpron, SimilarOrRelated, WordPairs
 from arcvec.evaluation.tagged_files import CONLLU_WORD, is_chunked
+from arcvec.formats.decoding import read_lines
 from arcvec.formats.locations import PathLike
-from arcvec.formats.sources import read_lines, source_name
+from arcvec.formats.sources import source_name
 
 _SAMPLE_LINES = 200
 _MAX_TITLE_LINES = 10

@@ -7,6 +7,7 @@ import numpy as np
 from arcvec.evaluation.conll import Comparison, Scores
 from arcvec.native.arrays import Array
 from arcvec.text.document import Document
+from arcvec.text.trees import word_ids
 
 # The least value of each group
 _ARC_LENGTHS = {"root": 0, "1": 1, "2": 2, "3-6": 3, "7-14": 7, "15+": 15}
@@ -33,8 +34,7 @@ def error_breakdown(comparison: Comparison) -> dict[str, Scores]:
 
 
 def _arc_lengths(document: Document) -> Array:
-    ids = np.arange(1, document.word_count + 1) - np.repeat(document.bounds[:-1], np.diff(document.bounds))
-    return np.where(document.head > 0, np.abs(document.head - ids), 0)
+    return np.where(document.head > 0, np.abs(document.head - word_ids(document)), 0)
 
 
 def _grouped(comparison: Comparison, names: Sequence[str], gold_group: Array, system_group: Array) -> Scores:

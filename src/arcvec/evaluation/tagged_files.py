@@ -10,8 +10,8 @@ import numpy as np
 
 from arcvec.errors import InputError
 from arcvec.evaluation.benchmarks import Probe, Tagged
+from arcvec.formats.decoding import read_lines
 from arcvec.formats.locations import PathLike
-from arcvec.formats.sources import read_lines
 from arcvec.text.strings import Column
 
 CONLLU_WORD = re.compile(r"1(-\d+)?(\t[^\t]*){7}")

@@ -22,8 +22,8 @@ from arcvec.formats.conllu_scanner import (
     WORD,
     scan,
 )
+from arcvec.formats.decoding import unix_newlines
 from arcvec.formats.skipping import report
-from arcvec.formats.sources import unix_newlines
 from arcvec.native.arrays import Array, Bytes, Longs, offsets_of
 from arcvec.text.document import Document, EmptyNodes, MultiwordTokens
 from arcvec.text.misc import map_values

@@ -1,6 +1,5 @@
 """Writing CoNLL-U, piece by piece."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate
@@ -12,10 +11,11 @@ from arcvec.formats.sentence_numbers import SentenceNumbers
 from arcvec.native.arrays import Array, Longs
 from arcvec.text.document import Document
 from arcvec.text.joining import Field, grouped, join_rows, scattered
-from arcvec.text.misc import AFTER_KEYS, NO_SPACE, WHITE, WHITE_RUN, with_attribute, without_attribute
+from arcvec.text.misc import AFTER_KEYS, NO_SPACE, VISIBLE, WHITE_RUN, with_attribute, without_attribute
 from arcvec.text.pieces import concatenate
 from arcvec.text.strings import Column, Strings
 from arcvec.text.surface import paragraph_starts, surface_of, with_token_misc
+from arcvec.text.trees import word_ids
 
 _CONFIDENCES = Strings.of(f"Confidence={percent / 100:.2f}" for percent in range(101))
 _BLANK_LINE = Strings.of(["\n"])
@@ -76,12 +76,12 @@ def _ends_without_space(piece: Document) -> bool:
 
 
 def require_words(piece: Document) -> None:
-    if piece.pending and re.search(f"[^{WHITE}]", piece.text):
+    if piece.pending and VISIBLE.search(piece.text):
         raise InputError.at(piece.source or "the document", None, "this is raw text without words; parse it first")
 
 
-def word_ids(piece: Document) -> Array:
-    return np.arange(1, piece.word_count + 1) - np.repeat(piece.bounds[:-1], np.diff(piece.bounds))
+def as_percents(confidence: Array) -> Array:
+    return np.asarray(np.rint(100 * np.nan_to_num(confidence).clip(0, 1)), np.int32)
 
 
 def sentence_texts(piece: Document) -> Column:
@@ -151,5 +151,5 @@ def _empty_nodes(piece: Document) -> list[list[Field]]:
 def _misc(piece: Document) -> Column:
     if piece.confidence is None:
         return piece.misc
-    percents = np.rint(100 * np.nan_to_num(piece.confidence).clip(0, 1)).astype(np.int32)
+    percents = as_percents(piece.confidence)
     return with_attribute(without_attribute(piece.misc, "Confidence"), Column(percents, _CONFIDENCES))

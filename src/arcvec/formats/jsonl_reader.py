@@ -10,8 +10,8 @@ import numpy as np
 
 from arcvec.errors import InputError
 from arcvec.formats.conllu_reader import conllu_pieces
+from arcvec.formats.decoding import SKIPPED_LINE, split_lines, unix_newlines
 from arcvec.formats.skipping import report
-from arcvec.formats.sources import SKIPPED_LINE, split_lines, unix_newlines
 from arcvec.text.document import Document
 from arcvec.text.pieces import concatenate
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from arcvec.formats.conllu_reader import split_at_newdoc
-from arcvec.formats.conllu_writer import require_words, sentence_texts, word_ids
+from arcvec.formats.conllu_writer import as_percents, require_words, sentence_texts
 from arcvec.formats.sentence_numbers import SentenceNumbers
 from arcvec.text.document import Document
 from arcvec.text.joining import Field, grouped, join_rows
 from arcvec.text.misc import attributes, map_values, space_after
 from arcvec.text.strings import Column, Strings
 from arcvec.text.surface import comment_value, paragraph_starts
+from arcvec.text.trees import word_ids
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _WORD_OPENINGS = Strings.of(['{"id": ', ', {"id": '])
@@ -96,6 +97,5 @@ def _words(part: Document, offset: int) -> Strings:
     for (name, column), separator in zip(values.items(), separators, strict=True):
         fields.append(Field(column, separator, "{}" if name == "feats" else "null"))
     if part.confidence is not None:
-        percents = np.rint(100 * np.nan_to_num(part.confidence).clip(0, 1)).astype(np.int32)
-        fields.append(Field(Column(percents, _CONFIDENCES), "}"))
+        fields.append(Field(Column(as_percents(part.confidence), _CONFIDENCES), "}"))
     return join_rows(fields)

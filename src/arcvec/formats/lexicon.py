@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arcvec.errors import ArgumentTypeError, InputError
+from arcvec.formats.decoding import read_lines
 from arcvec.formats.locations import PathLike
-from arcvec.formats.sources import read_lines
 
 COLUMNS = ("lemma", "upos", "xpos", "feats")
 LexiconSource = PathLike | Mapping[str, Mapping[str, Any]]

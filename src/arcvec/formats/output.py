@@ -38,6 +38,14 @@ def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         _create_beside(path.resolve()).unlink()
 
 
+def make_folder(folder: Location, shown: object) -> None:
+    """With its parents. An error names `shown`, the folder that the user gave."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"{shown}: cannot make this folder: {error.strerror or error}") from None
+
+
 def _are_one(path: Location, other: Location) -> bool:
     if isinstance(path, Remote) or isinstance(other, Remote):
         return path == other

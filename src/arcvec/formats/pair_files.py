@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from arcvec.errors import InputError
+from arcvec.formats.decoding import SKIPPED_LINE, read_chunks, split_lines, unix_newlines
 from arcvec.formats.locations import PathLike
 from arcvec.formats.output import open_output
 from arcvec.formats.skipping import report
-from arcvec.formats.sources import SKIPPED_LINE, read_chunks, source_name, split_lines, unix_newlines
+from arcvec.formats.sources import source_name
 from arcvec.formats.vector_writer import _without_spaces
 from arcvec.native.arrays import Ints, Longs
 from arcvec.progress import Advance

@@ -7,18 +7,13 @@ from dataclasses import replace
 from itertools import chain
 
 from arcvec.errors import ArgumentTypeError, InputError, require_choice, warn
+from arcvec.formats.decoding import check_encoding, read_chunks
 from arcvec.formats.skipping import ON_ERROR, report
-from arcvec.formats.sources import (
-    Paths,
-    check_encoding,
-    named_files,
-    plain_suffix,
-    read_chunks,
-    source_name,
-)
+from arcvec.formats.sources import Paths, named_files, plain_suffix, source_name
 from arcvec.progress import Advance
+from arcvec.text.cutting import MAX_LINE, text_pieces
 from arcvec.text.document import Document
-from arcvec.text.pieces import MAX_LINE, concatenate, split_document, text_pieces
+from arcvec.text.pieces import concatenate, split_document
 
 INPUT_FORMATS = ("auto", "text", "lines", "tokens", "conllu", "jsonl")
 

@@ -90,6 +90,10 @@ def _sound(piece: Document, on_error: str) -> Document:
         line = piece.text.count("\n", 0, len(piece.text) - len(piece.text.lstrip())) + 1
         cause = "this is not CoNLL-U, in which a word line has 10 fields separated by tabs"
         raise InputError.at(piece.source or "the document", line, cause)
+    return without_broken_trees(piece, on_error)
+
+
+def without_broken_trees(piece: Document, on_error: str) -> Document:
     faults = tree_faults(piece)
     for fault in faults.values():
         report(fault, on_error, "the sentence")

@@ -12,8 +12,9 @@ import numpy as np
 
 from arcvec import progress
 from arcvec.errors import MAX_DIM, InputError, warn
+from arcvec.formats.decoding import decode_stream, split_lines, unix_newlines
 from arcvec.formats.locations import PathLike
-from arcvec.formats.sources import decode_stream, open_binary, source_name, split_lines, total_bytes, unix_newlines
+from arcvec.formats.sources import open_binary, source_name, total_bytes
 from arcvec.native.arrays import Floats
 
 _MAX_WORD_BYTES = 1 << 16

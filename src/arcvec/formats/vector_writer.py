@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 
 from arcvec import progress
 from arcvec.errors import SettingError, warn
-from arcvec.formats.locations import PathLike
+from arcvec.formats.locations import Location, PathLike, location
 from arcvec.formats.output import open_output
 from arcvec.native.arrays import Array, Floats
 
@@ -34,11 +33,12 @@ def write_vector_file(path: PathLike, words: Sequence[str], matrix: Floats, outp
             advance(len(words[block]))
 
 
-def projector_words_path(path: PathLike) -> Path:
+def projector_words_path(path: PathLike) -> Location:
     """`a.metadata.tsv` for `a.tsv`: the projector takes the words in a file of their own."""
     if path == "-":
         raise SettingError("the tsv format is two files, so it cannot go to standard output")
-    return Path(path).with_name(re.sub(r"(?i)(\.tsv)?(\.gz|\.bz2|\.xz)?$", "", Path(path).name) + ".metadata.tsv")
+    file = location(path)
+    return file.parent / (re.sub(r"(?i)(\.tsv)?(\.gz|\.bz2|\.xz)?$", "", file.name) + ".metadata.tsv")
 
 
 def _records(words: Sequence[str], matrix: Floats, output_format: str) -> Iterator[bytes]:

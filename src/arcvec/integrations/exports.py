@@ -13,7 +13,8 @@ def to_pandas(document: Document) -> Any:
     require_extra("pandas", "to_pandas")
     import pandas as pd
 
-    from arcvec.formats.conllu_writer import require_words, word_ids
+    from arcvec.formats.conllu_writer import require_words
+    from arcvec.text.trees import word_ids
 
     require_words(document)
     sentences = np.repeat(np.arange(1, document.sentence_count + 1), np.diff(document.bounds))

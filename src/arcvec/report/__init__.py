@@ -1,1 +1,1 @@
-"""Drawings of trees."""
+"""Results for people: drawings of trees, plain text, and reports."""

@@ -119,7 +119,7 @@ def _analyse(
         choices = stages.tagger.choose(words, bounds, hints)
     if stages.tagset and choices is not None:
         guessed, tags = stages.tagset.spelt(choices)
-        known = [_overlay(*pair) for pair in zip(guessed, known, strict=True)]
+        known = list(map(Column.filled, known, guessed))
         if "feats" in kept:  # Where the UPOS was given too, no features means none, not unknown.
             gaps = given.get("upos", nothing).ids < 0
             known[-1] = Column(np.where(gaps | (kept["feats"].ids >= 0), known[-1].ids, -1), known[-1].strings)
@@ -134,14 +134,8 @@ def _analyse(
         else:
             parses = new_parses(1, len(forms), 0)
             parses.heads[0], parses.labels[0] = parser.parse_greedily(words, tags, bounds)
-    columns = dict(zip(TAG_COLUMNS, known, strict=True)) | {"lemma": _overlay(lemmas, given.get("lemma", nothing))}
+    columns = dict(zip(TAG_COLUMNS, known, strict=True)) | {"lemma": given.get("lemma", nothing).filled(lemmas)}
     return columns | kept, parses if stages.label_strings else None
-
-
-def _overlay(under: Column, over: Column) -> Column:
-    if not len(over.strings):
-        return under
-    return Column.concatenate([under, over]).take(np.arange(len(under)) + len(under) * (over.ids >= 0))
 
 
 def _arcs(stages: Stages, parses: Parses | None, bounds: Ints, confidence: bool) -> dict[str, Any]:

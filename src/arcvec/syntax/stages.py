@@ -8,7 +8,8 @@ from arcvec.native.arrays import Array
 from arcvec.syntax.encoder.model import Encoder
 from arcvec.syntax.lemmatizer import Lemmatizer
 from arcvec.syntax.parser.model import Parser
-from arcvec.syntax.tagger import Tagger, Tagset
+from arcvec.syntax.tagger import Tagger
+from arcvec.syntax.tagset import Tagset
 from arcvec.syntax.tokenizer import Tokenizer
 from arcvec.syntax.words import WordIndex
 from arcvec.text.strings import Strings

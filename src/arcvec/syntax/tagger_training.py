@@ -11,8 +11,9 @@ from arcvec.nn.network import Group, Items, Network, Shape
 from arcvec.nn.tasks import Task, split_into_batches
 from arcvec.nn.training import Run, Schedule, fit
 from arcvec.syntax.settings import TaggerSettings
-from arcvec.syntax.tagger import HISTORY, WINDOW, Tagger, Tagset, fill_features
+from arcvec.syntax.tagger import HISTORY, WINDOW, Tagger, fill_features
 from arcvec.syntax.tags import TagTypes
+from arcvec.syntax.tagset import Tagset
 from arcvec.syntax.words import WordIndex
 from arcvec.text.document import Document
 

@@ -1,6 +1,5 @@
 """Tokenising many short documents in one call, with the results that they would get alone."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -11,6 +10,7 @@ from arcvec.text.building import unannotated
 from arcvec.text.document import Document, MultiwordTokens
 from arcvec.text.misc import AFTER_KEYS, gap_attribute, spaces_before
 from arcvec.text.surface import with_token_misc
+from arcvec.text.unicode import nfc
 
 _BETWEEN = "\n\n"  # No tokeniser looks across a blank line.
 
@@ -60,11 +60,7 @@ def _with_own_edges(joined: Document, offsets: list[int], rows: list[int]) -> Do
     """The white space at each end of a document is its own, without what joined it to its neighbours."""
     text, spans = joined.text, joined.word_spans
     filled = [index for index in range(len(rows) - 1) if rows[index] < rows[index + 1]]
-    after = [_nfc(text[spans[rows[i + 1] - 1, 1] : offsets[i + 1] - len(_BETWEEN)]) for i in filled]
-    before = [_nfc(text[offsets[i] : spans[rows[i], 0]]) for i in filled]
+    after = [nfc(text[spans[rows[i + 1] - 1, 1] : offsets[i + 1] - len(_BETWEEN)]) for i in filled]
+    before = [nfc(text[offsets[i] : spans[rows[i], 0]]) for i in filled]
     joined = with_token_misc(joined, [rows[i] for i in filled], ["SpacesBefore"], list(map(spaces_before, before)))
     return with_token_misc(joined, [rows[i + 1] - 1 for i in filled], AFTER_KEYS, list(map(gap_attribute, after)))
-
-
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)

@@ -100,7 +100,7 @@ class Document:
 
     @classmethod
     def from_text(cls, text: str, *, input_format: str = "text", id: str | None = None) -> "Document":
-        """A string in any input format but `jsonl`. Raw text has no sentences until a Pipeline has run on it."""
+        """A string in any input format. Raw text has no sentences until a Pipeline has run on it."""
         from arcvec.formats.reading import read_string
 
         return read_string(text, input_format, _as_id(id))

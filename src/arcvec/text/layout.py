@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from arcvec.native.arrays import Array, Bools, Bytes, Longs
+from arcvec.text.cutting import LONG_LINE
 from arcvec.text.document import Document
-from arcvec.text.pieces import LONG_LINE
 from arcvec.text.unicode import NormalText
 
 SENTENCE, PARAGRAPH = 1, 2  # The bits of `marks`, which say what each token starts

@@ -12,6 +12,7 @@ AFTER_KEYS = ("SpaceAfter", "SpacesAfter")
 # The characters of the class SPACE, for regular expressions.
 WHITE = r"\s\x00-\x1f\x7f-\x9f\ufeff"
 WHITE_RUN = re.compile(f"[{WHITE}]+")
+VISIBLE = re.compile(f"[^{WHITE}]")
 
 _ESCAPES = {" ": "s", "\t": "t", "\n": "n", "\r": "r", "|": "p", "\\": "\\"}
 _UNESCAPES = {code: character for character, code in _ESCAPES.items()}

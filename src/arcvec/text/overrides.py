@@ -1,7 +1,6 @@
 """A user's lexicon of tokens, which wins over any tokeniser."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -13,7 +12,7 @@ from arcvec.text.assembly import Expansions, Tokens
 from arcvec.text.characters import MARK, TABLE_SIZE, character_classes
 from arcvec.text.spans import Spans
 from arcvec.text.strings import MISSING, Strings
-from arcvec.text.unicode import NormalText, code_points
+from arcvec.text.unicode import NormalText, code_points, nfc
 from arcvec.text.vocabulary import Vocabulary
 
 # From a token as it stands in the text to its words: one to keep it whole, several for a multi-word token.
@@ -27,7 +26,7 @@ class Overrides:
     """A TokenLexicon made ready for searching."""
 
     def __init__(self, entries: Iterable[tuple[str, Sequence[str]]]) -> None:
-        cleaned = {" ".join(_nfc(surface).split()): tuple(map(_nfc, words)) for surface, words in entries}
+        cleaned = {" ".join(nfc(surface).split()): tuple(map(nfc, words)) for surface, words in entries}
         cleaned.pop("", None)
         self._surfaces = Vocabulary.of(Strings.of(cleaned))
         self._words = list(cleaned.values())
@@ -72,10 +71,6 @@ class Overrides:
 
 
 _prepared = lru_cache(4)(Overrides)
-
-
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def _alternatives(entries: list[str], depth: int) -> str:

@@ -98,6 +98,12 @@ class Column:
     def take(self, rows: Array | slice) -> "Column":
         return Column(self.ids[rows], self.strings)
 
+    def filled(self, spare: "Column") -> "Column":
+        """With `spare`'s values where this column has none."""
+        if not len(self.strings):
+            return spare
+        return Column.concatenate([spare, self]).take(np.arange(len(self)) + len(self) * (self.ids >= 0))
+
     def encode(self, index: Mapping[str, int], default: int = MISSING) -> Ints:
         """Each row's number in `index`, or `default` for a missing or unlisted value."""
         numbers = [index.get(string, default) for string in self.strings]

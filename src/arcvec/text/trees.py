@@ -1,10 +1,19 @@
-"""Checks that the heads of each sentence form a tree."""
+"""The heads of a document's words, and checks that those of each sentence form a tree."""
 
 import numpy as np
 
 from arcvec.errors import InputError
-from arcvec.native.arrays import Array, Bools, Longs, offsets_of
+from arcvec.native.arrays import Array, Bools, Ints, Longs, offsets_of
 from arcvec.text.document import Document
+
+
+def word_ids(doc: Document) -> Array:
+    return np.arange(1, doc.word_count + 1) - np.repeat(doc.bounds[:-1], np.diff(doc.bounds))
+
+
+def head_rows(heads: Ints, bounds: Ints) -> Ints:
+    """-1 for the root, and for a word without a head."""
+    return np.where(heads > 0, np.repeat(bounds[:-1], np.diff(bounds)) + heads - 1, -1).astype(np.int32)
 
 
 def root_counts(doc: Document) -> Longs:

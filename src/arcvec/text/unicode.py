@@ -9,6 +9,10 @@ from arcvec.errors import InputError
 from arcvec.native.arrays import Array, Bytes, Longs, offsets_of
 
 
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def is_nfc(data: Bytes) -> bool:
     """Asks only about what is not ASCII and the character before it, which is all that could change."""
     kept = data >= 0x80

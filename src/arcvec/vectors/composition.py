@@ -76,12 +76,7 @@ def _own_vector(vectors: "Vectors", relations: Relations | None, word: str, step
 def _words_of(phrase: Document | Sentence | Word) -> tuple[dict[int, Word], int]:
     """The words by id, and the id of the one at the top."""
     if isinstance(phrase, Word):
-        words, waiting = {}, [phrase]
-        while waiting:
-            word = waiting.pop()
-            words[word.id] = word
-            waiting += [child for child in word.children if child.id not in words]
-        return dict(sorted(words.items())), phrase.id
+        return {word.id: word for word in phrase.subtree}, phrase.id
     if isinstance(phrase, Document):
         if len(phrase.sentences) != 1:
             raise InputError(f"compose takes one parsed sentence, and this document has {len(phrase.sentences)}")

@@ -4,8 +4,9 @@ import os
 
 from arcvec.errors import ArgumentTypeError, InputError
 from arcvec.formats.container import is_container, locate, read_container
+from arcvec.formats.decoding import check_encoding
 from arcvec.formats.locations import PathLike
-from arcvec.formats.sources import STDIN, check_encoding, source_name
+from arcvec.formats.sources import STDIN, source_name
 from arcvec.formats.vector_reader import read_vector_file
 from arcvec.vectors.storage import KIND, StoredVectors
 from arcvec.vectors.vectors import Vectors

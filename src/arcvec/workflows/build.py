@@ -12,9 +12,9 @@ from typing import Any
 
 import arcvec
 from arcvec import progress as progress_display
-from arcvec.errors import MAX_DIM, FileError, InputError, SettingError, require_count, require_range, warn
+from arcvec.errors import MAX_DIM, InputError, SettingError, require_count, require_range, warn
 from arcvec.formats.locations import PathLike, local_path, stamp
-from arcvec.formats.output import check_output, replacing
+from arcvec.formats.output import check_output, make_folder, replacing
 from arcvec.formats.reading import read_pieces
 from arcvec.formats.sources import STDIN, Paths, input_files
 from arcvec.formats.treebank import Treebanks
@@ -119,10 +119,7 @@ def _cache_in(folder: Path, facts: object, data: TrainingData) -> Path:
     cache = folder / ".cache" / f"build-{digest.hexdigest()[:16]}"
     if not cache.exists() and _other_caches(cache):
         warn(f"{folder}: an earlier build there had other data or options, so this one starts afresh")
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"{folder}: cannot make this folder: {error.strerror}") from None
+    make_folder(cache, folder)
     return cache
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import arcvec
 from arcvec import progress as progress_display
-from arcvec.errors import FileError, InputError, require_choice
+from arcvec.errors import InputError, require_choice
 from arcvec.extras import require_extra
 from arcvec.formats.locations import PathLike, local_path
-from arcvec.formats.output import check_output
+from arcvec.formats.output import check_output, make_folder
 from arcvec.native.threads import thread_count
 from arcvec.report.study_files import REPORTS, write_reports
 from arcvec.workflows.cluster import Scheduler, cluster_workers
@@ -72,10 +72,7 @@ def compare(
 
 def _cache_in(folder: Path, study: PathLike) -> Path:
     cache = folder / ".cache"  # Hidden, so that no folder of input takes it in.
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(f"{folder}: cannot make this folder: {error.strerror}") from None
+    make_folder(cache, folder)
     for name in REPORTS:
         check_output(folder / name, [study])
     return cache

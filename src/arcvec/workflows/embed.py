@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from arcvec import progress as reporting
 from arcvec.errors import InputError, SettingError, require_choice, require_count, require_range, warn
+from arcvec.formats.decoding import check_encoding
 from arcvec.formats.locations import Location, PathLike, location, stamp
 from arcvec.formats.output import check_output
 from arcvec.formats.pair_files import VOCABULARY_SUFFIXES
 from arcvec.formats.reading import INPUT_FORMATS
 from arcvec.formats.skipping import ON_ERROR
-from arcvec.formats.sources import STDIN, check_encoding, input_files, source_name
+from arcvec.formats.sources import STDIN, input_files, source_name
 from arcvec.native.threads import thread_count
 from arcvec.text.document import Document
 from arcvec.vectors.corpus.cache import CorpusCache

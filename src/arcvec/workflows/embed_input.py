@@ -14,8 +14,9 @@ from arcvec.errors import ArgumentTypeError, InputError
 from arcvec.formats.locations import Location, PathLike
 from arcvec.formats.pair_files import Pairs, read_pairs
 from arcvec.formats.reading import read_pieces
-from arcvec.formats.skipping import listing_skipped, note_skipped, report
+from arcvec.formats.skipping import listing_skipped, note_skipped
 from arcvec.formats.sources import total_bytes
+from arcvec.formats.treebank import without_broken_trees
 from arcvec.native.arrays import offsets_of
 from arcvec.native.threads import ordered_map
 from arcvec.native.workers import ahead
@@ -26,7 +27,7 @@ from arcvec.text.pieces import PIECE_WORDS, select_sentences, split_document
 from arcvec.text.rules import tokenize_words
 from arcvec.text.scanner import find_chunks
 from arcvec.text.strings import Column
-from arcvec.text.trees import has_heads, tree_faults
+from arcvec.text.trees import has_heads
 from arcvec.text.unicode import NormalText
 from arcvec.text.vocabulary import intern_spans
 from arcvec.vectors.corpus.cache import CorpusCache, Share
@@ -98,10 +99,7 @@ class Preparer:
             return [self._require_lemmas(self.pipeline().annotate(piece))]
         if not piece.word_count or not (arcs or (lemmas and piece.lemma.is_empty)):
             return [piece]
-        if arcs and (faults := tree_faults(piece)):
-            for fault in faults.values():
-                report(fault, self.on_error, "the sentence")
-            piece = select_sentences(piece, np.delete(np.arange(piece.sentence_count), list(faults)))
+        piece = without_broken_trees(piece, self.on_error) if arcs else piece
         parsed = has_heads(piece)
         if parsed.all():
             return [self._require_lemmas(piece)]

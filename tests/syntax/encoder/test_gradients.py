@@ -10,8 +10,8 @@ from arcvec.syntax.encoder import backprop
 from arcvec.syntax.encoder.backprop import Targets, backward
 from arcvec.syntax.encoder.forward import Forward, Inputs, Noises, prepare
 from arcvec.syntax.encoder.network import WAYS, EncoderNetwork, EncoderShape
-from arcvec.syntax.tagger import Tagset
 from arcvec.syntax.tags import TAG_COLUMNS, TagParts
+from arcvec.syntax.tagset import Tagset
 
 TAGSET = Tagset([("A", "a", None), ("A", "b", "X=1"), ("B", "b", "X=1|Y=2"), ("C", None, None)], TagParts(TAG_COLUMNS))
 SEQUENCES, SENTENCES = [0, 5, 6, 30], [0, 2, 5, 6, 30]

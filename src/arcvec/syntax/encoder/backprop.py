@@ -10,9 +10,10 @@ from arcvec.nn import lstm, products
 from arcvec.nn.bags import spread
 from arcvec.nn.layers import Values, cross_entropy
 from arcvec.syntax.encoder.arcs import arc_loss
-from arcvec.syntax.encoder.forward import Forward, head_rows
+from arcvec.syntax.encoder.forward import Forward
 from arcvec.syntax.encoder.network import WAYS, EncoderNetwork
-from arcvec.syntax.tagger import Tagset
+from arcvec.syntax.tagset import Tagset
+from arcvec.text.trees import head_rows
 
 TAG_WEIGHT, SCRIPT_WEIGHT, BOUNDARY_WEIGHT = 0.7, 0.3, 1.0
 

@@ -12,14 +12,15 @@ from arcvec.native.lanes import LANES
 from arcvec.nn.layers import softmax
 from arcvec.nn.scoring import best_class
 from arcvec.syntax.encoder.arcs import FORBIDDEN, add_arc_scores, table_offsets
-from arcvec.syntax.encoder.forward import Forward, head_rows
+from arcvec.syntax.encoder.forward import Forward
 from arcvec.syntax.encoder.model import INNER, Encoder, Outputs
 from arcvec.syntax.encoder.trees import arc_doubts, best_trees, ranked_trees
 from arcvec.syntax.parser.beam import Parses, new_parses
-from arcvec.syntax.tagger import best_tags
 from arcvec.syntax.tags import TagTypes
+from arcvec.syntax.tagset import best_tags
 from arcvec.syntax.words import WordTypes
 from arcvec.text.strings import Column
+from arcvec.text.trees import head_rows
 
 SEGMENT = 400  # Words. Scores are quadratic, so a longer sentence is parsed in parts, whose trees are then joined.
 _BATCH_WORDS = 1200

@@ -7,7 +7,7 @@ import numpy as np
 from arcvec.native.arrays import Array, Bools, Ints, Longs, offsets_of, ranges
 from arcvec.syntax.encoder.backprop import Targets
 from arcvec.syntax.encoder.decoding import segment_bounds
-from arcvec.syntax.encoder.forward import Inputs, head_rows
+from arcvec.syntax.encoder.forward import Inputs
 from arcvec.syntax.encoder.model import Outputs
 from arcvec.syntax.settings import EncoderSettings
 from arcvec.syntax.tagger_training import tags_of
@@ -18,6 +18,7 @@ from arcvec.text.document import Document
 from arcvec.text.misc import map_values
 from arcvec.text.strings import Column
 from arcvec.text.surface import paragraph_starts
+from arcvec.text.trees import head_rows
 
 _UNFINISHED = 0.08  # The chance that a sentence loses its final mark
 _JOINED, _JOINED_UNMARKED = 0.1, 0.6  # That it is read together with the next, after a final mark and without one

@@ -93,8 +93,3 @@ class Forward:
     def _activate(self, name: str, x: Floats) -> Values:
         self.masks[name] = Mask(self._noises.views, self._random, self._words)
         return self.masks[name].relu(x)
-
-
-def head_rows(heads: Ints, bounds: Ints) -> Ints:
-    """-1 for the root, and for a word without a head."""
-    return np.where(heads > 0, np.repeat(bounds[:-1], np.diff(bounds)) + heads - 1, -1).astype(np.int32)

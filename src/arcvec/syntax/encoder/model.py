@@ -14,8 +14,8 @@ from arcvec.nn.layers import Dense
 from arcvec.syntax.encoder.forward import Forward, Inputs, Noises, prepare
 from arcvec.syntax.encoder.network import EncoderNetwork, EncoderShape
 from arcvec.syntax.parser.confidence import SIGNALS
-from arcvec.syntax.tagger import Tagset
 from arcvec.syntax.tags import TAG_COLUMNS, TagParts, TagTypes
+from arcvec.syntax.tagset import Tagset
 from arcvec.syntax.words import WordIndex, WordTypes
 from arcvec.text.strings import Strings
 

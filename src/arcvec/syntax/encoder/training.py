@@ -21,9 +21,9 @@ from arcvec.syntax.encoder.model import INNER, ROOT, Encoder, Outputs
 from arcvec.syntax.encoder.network import EncoderNetwork, EncoderShape
 from arcvec.syntax.parser.confidence import SIGNALS, calibrated
 from arcvec.syntax.settings import EncoderSettings
-from arcvec.syntax.tagger import Tagset
 from arcvec.syntax.tagger_training import tags_of
 from arcvec.syntax.tags import TAG_COLUMNS
+from arcvec.syntax.tagset import Tagset
 from arcvec.syntax.words import WordIndex
 from arcvec.text.document import Document
 from arcvec.text.strings import Column

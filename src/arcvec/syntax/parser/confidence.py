@@ -8,6 +8,7 @@ from arcvec.native.arrays import Array, Floats, Ints
 from arcvec.nn.logistic import fit_logistic, probability
 from arcvec.syntax.parser.beam import ATTACHING, ON_STACK, Parses
 from arcvec.text.document import Document
+from arcvec.text.trees import head_rows
 
 SIGNALS = 6
 _LEAST_WORDS = 2000  # With fewer dev words, a continued model keeps its calibration.
@@ -17,10 +18,10 @@ def _signals(parses: Parses, bounds: Ints) -> Array:
     """(words, SIGNALS)."""
     heads, doubt, lengths = parses.heads[0], parses.doubt[0].astype(np.float64), np.diff(bounds)
     words = np.arange(len(heads))
-    head_rows = np.where(heads > 0, np.repeat(bounds[:-1], lengths) + heads - 1, words)
+    above = np.where(heads > 0, head_rows(heads, bounds), words)
     of_sentence = np.repeat(np.clip(-parses.scores[0], 0, 50), lengths)
-    doubts = [doubt[:, ATTACHING], doubt[:, ON_STACK], doubt[head_rows, ON_STACK], of_sentence]
-    return np.column_stack([np.ones(len(heads)), *np.log(np.array(doubts) + 1e-3), np.log1p(abs(head_rows - words))])
+    doubts = [doubt[:, ATTACHING], doubt[:, ON_STACK], doubt[above, ON_STACK], of_sentence]
+    return np.column_stack([np.ones(len(heads)), *np.log(np.array(doubts) + 1e-3), np.log1p(abs(above - words))])
 
 
 def confidences(weights: Floats, parses: Parses, bounds: Ints) -> Floats:

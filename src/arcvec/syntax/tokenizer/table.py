@@ -31,10 +31,6 @@ class HashTable:
         entries = entries if older is None else np.concatenate([entries, older.entries])
         return cls(entries[np.unique(entries & ~_VALUE, return_index=True)[1]])
 
-    @property
-    def largest_value(self) -> int:
-        return int((self.entries & _VALUE).max(initial=0))
-
     def __getitem__(self, hashes: Hashes) -> Longs:
         """The value of each hash, or 0."""
         values = np.empty(hashes.shape, np.int64)

@@ -39,7 +39,7 @@ def passage_of(document: Document, settings: Settings) -> Passage:
     """The trees, if `settings` needs them, must be whole."""
     words = _lemmas(document) if settings.lemmas else document.form
     if (words.ids < 0).any():
-        words = _filled(words, Column(np.zeros(len(words), np.int32), Strings.of("_")))
+        words = words.filled(Column(np.zeros(len(words), np.int32), Strings.of("_")))
     if not (isinstance(settings, OnArcs) and settings.needs_arcs):
         return Passage(words, document.bounds)
     lengths = np.diff(document.bounds)
@@ -74,12 +74,7 @@ def _split_context(name: str) -> tuple[Any, ...]:
 
 def _lemmas(document: Document) -> Column:
     """A word without a lemma stands for itself."""
-    return _filled(document.lemma, document.form) if (document.lemma.ids < 0).any() else document.lemma
-
-
-def _filled(column: Column, spare: Column) -> Column:
-    both = Column.concatenate([column, spare])
-    return both.take(np.arange(len(column)) + len(column) * (column.ids < 0))
+    return document.lemma.filled(document.form) if (document.lemma.ids < 0).any() else document.lemma
 
 
 def _joined(a: Arcs, b: Arcs) -> Arcs:

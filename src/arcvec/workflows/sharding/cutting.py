@@ -1,7 +1,6 @@
 """Grouping the input's pieces into shards. The cuts depend only on the input."""
 
 import hashlib
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,11 +8,10 @@ from itertools import chain
 
 from arcvec.formats.conllu_reader import split_at_newdoc
 from arcvec.text.document import Document
-from arcvec.text.misc import WHITE
+from arcvec.text.misc import VISIBLE
 
 _CHARACTERS_PER_WORD = 6
 _FILES_WITH_OWN_SHARDS = 1000
-_VISIBLE = re.compile(f"[^{WHITE}]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ def cut_into_shards(pieces: Iterable[Document], words: int, file_count: int, who
     held: list[Document] = []
     size = 0
     for piece in chain.from_iterable(map(split_at_newdoc, pieces)) if whole_documents else pieces:
-        if size and (piece.word_count or _VISIBLE.search(piece.text)) and not (whole_documents and piece.continues):
+        if size and (piece.word_count or VISIBLE.search(piece.text)) and not (whole_documents and piece.continues):
             name = (piece.source or "").rpartition("/")[2].encode(errors="replace")
             if size >= words or (piece.source != held[-1].source and zlib.crc32(name) % one_in == 0):
                 yield Shard(held, not piece.continues)

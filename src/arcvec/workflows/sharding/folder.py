@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from arcvec.errors import FileError, SettingError
+from arcvec.errors import SettingError
 from arcvec.formats.locations import Location, PathLike, location
-from arcvec.formats.output import open_output
+from arcvec.formats.output import make_folder, open_output
 from arcvec.formats.sources import MANIFEST, SHARD_STATE
 
 _SHARD = re.compile(r"part-\d+-([0-9a-f]{16})\..*")
@@ -25,10 +25,7 @@ class ShardFolder:
         self._files = {file.name: file for file in present}
         if SHARD_STATE not in self._files and any(not name.startswith(".") for name in self._files):
             raise SettingError(f"{self._folder}: this folder holds other files; give an empty or a new one")
-        try:
-            self._state.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise FileError(f"{self._folder}: cannot make this folder: {error.strerror or error}") from None
+        make_folder(self._state, self._folder)
         self._write(self._state / "README", b"Notes that let `arcvec parse` go on where it stopped.\n")
         self._notes = {file.name for file in self._state.iterdir()}
         self._by_key = {found[1]: name for name in self._files if (found := _SHARD.fullmatch(name))}

@@ -12,9 +12,10 @@ from arcvec.errors import InputError, MissingFileError, require_choice, require_
 from arcvec.evaluation.benchmark_folders import read_benchmarks
 from arcvec.evaluation.benchmarks import Probe
 from arcvec.formats.container import locate
+from arcvec.formats.decoding import read_chunks
 from arcvec.formats.locations import Location, local_path
 from arcvec.formats.reading import INPUT_FORMATS, detect_format
-from arcvec.formats.sources import input_files, plain_suffix, read_chunks
+from arcvec.formats.sources import input_files, plain_suffix
 from arcvec.formats.treebank import files_by_role, treebank_files
 from arcvec.syntax.annotation import column_names
 from arcvec.syntax.settings import PRESETS, ParserSettings, TaggerSettings

@@ -12,7 +12,7 @@ from arcvec.evaluation.benchmark_folders import read_benchmarks
 from arcvec.evaluation.dimensions import principal_plane, top_words
 from arcvec.evaluation.lookup import Lookup
 from arcvec.evaluation.word_scores import coverage
-from arcvec.formats.sources import read_chunks
+from arcvec.formats.decoding import read_chunks
 from arcvec.vectors.corpus.corpus import Corpus
 from arcvec.vectors.learning import learn
 from arcvec.vectors.loading import load_vectors
