@@ -45,3 +45,10 @@ def test_the_unedited_files_are_accepted(file, name):
 def test_any_text_gives_trees_that_spell_it(file, text):
     file.write_bytes(f"It {text}".replace("\0", "").encode())
     READERS["text"][0](file)
+
+
+@pytest.mark.parametrize(("name", "content"), [("vectors", b"\x1d1 2\n\0\7\20")])
+def test_what_the_fuzzer_found_is_refused(file, name, content):
+    file.write_bytes(content)
+    with pytest.raises(arcvec.ArcvecError):
+        READERS[name][0](file)

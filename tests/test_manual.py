@@ -5,6 +5,7 @@
 
 import io
 import json
+import random
 import re
 import shlex
 import shutil
@@ -34,6 +35,8 @@ def files(tmp_path_factory):
     nouns = ["drink", "wine", "rain", *(word for word in english.words[300:500] if word.isalpha())]
     trees, few = toy_language.treebank(2000, nouns=nouns), toy_language.treebank(40)
     sentences = re.findall("# text = (.*)", trees)
+    shuffled = random.Random(0)  # The toy language alone has too few contexts for 100 dimensions.
+    sentences += [" ".join(shuffled.sample(nouns, 12)) + "." for _ in range(400)]
     pairs = "".join(f"{a}\t{b}\t{i % 9}\n" for i, (a, b) in enumerate(zip(nouns[:30], nouns[30:], strict=False)))
     banks = "UD_English-EWT", "UD_Swedish-Talbanken", "cache/data/ud/2.16/ud_swedish-talbanken"
     contents = {

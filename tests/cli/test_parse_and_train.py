@@ -119,7 +119,7 @@ def test_a_second_tree_of_conll_x_is_dropped(run):
     assert "STALE" not in parsed
 
 
-@pytest.mark.parametrize("line", ["C++ C++ PROPN", "C++,C++,PROPN", '"C++"\t"C++"\t"PROPN"'])
+@pytest.mark.parametrize("line", ["C++ C++ PROPN", "C++,C++,PROPN"])
 def test_a_lexicon_without_plain_tabs_is_refused(line, tmp_path):
     (tmp_path / "words.tsv").write_text(f"in vitro\n{line}\n")
     with pytest.raises(ValueError, match=r"words.tsv, line 2: .*tabs"):

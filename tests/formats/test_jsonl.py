@@ -71,3 +71,9 @@ def test_a_streamed_document_is_one_line_with_true_offsets(input_format):
     assert len(pieces) > 1 and len(words) == 25_000 and "regn" in record["text"].replace(".", " ").split()
     assert all(record["text"][word["start"] : word["end"]] == word["form"] for word in words)
     assert ".Så" not in record["text"]
+
+
+def test_an_id_field_that_no_line_has_gets_a_warning(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"url": "u", "text": "It rains."}')
+    with pytest.warns(ArcvecWarning, match='no line has the id field "uri"'):
+        assert [doc.id for doc in read(tmp_path / "a.jsonl", id_field="uri")] == ["a.jsonl:1"]

@@ -10,7 +10,8 @@ from text_samples import RICH, conllu, words_of
 
 from arcvec import ArcvecError, ArcvecWarning, read
 from arcvec.formats.decoding import read_lines
-from arcvec.formats.reading import read_pieces, total_bytes
+from arcvec.formats.reading import read_pieces
+from arcvec.formats.sources import total_bytes
 from arcvec.formats.treebank import read_treebank, treebank_files
 
 
@@ -111,3 +112,8 @@ def test_a_folder_gives_train_and_dev_but_never_test(tmp_path, names, train, dev
     for name in names.split():
         saved(tmp_path, name, RICH)
     assert [" ".join(path.name for path in paths) for paths in treebank_files(tmp_path)] == [train, dev]
+
+
+def test_a_web_folder_is_not_read_as_its_index_page():
+    with pytest.raises(ArcvecError, match="URLs of its files"):
+        read("http://127.0.0.1/corpus/")

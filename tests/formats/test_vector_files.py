@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import arcvec
@@ -54,6 +54,7 @@ def test_spacy_reads_ours(tmp_path):
 
 
 @given(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=1, max_size=20))
+@example([float(np.float32(0.9))])  # Its bytes are printable.
 def test_every_float_survives(tmp_path_factory, values):
     for name in ("v.vec", "v.bin", "v.txt"):
         path = tmp_path_factory.getbasetemp() / name

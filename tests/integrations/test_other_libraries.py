@@ -47,7 +47,10 @@ def test_spacy_s_sentences_stay_and_the_entry_point_needs_no_import():
     script = """import spacy
 nlp = spacy.blank("en"); nlp.add_pipe("sentencizer", config={"punct_chars": [";"]})
 nlp.add_pipe("arcvec", config={"tokens": "spacy", "model": "en-fast"})
-assert [s.text for s in nlp("It rains; it pours. So there").sents] == ["It rains;", "it pours. So there"]"""
+assert [s.text for s in nlp("It rains; it pours. So there").sents] == ["It rains;", "it pours. So there"]
+assert [s.text for s in nlp("It rains;\\n\\nit pours").sents] == ["It rains;", "\\n\\nit pours"]
+nlp.remove_pipe("sentencizer")
+assert len(list(nlp("\\ufeffIt rains.").sents)) == 1"""
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

@@ -37,7 +37,9 @@ def test_extreme_values_do_not_overflow():
 
 def test_a_row_does_not_depend_on_its_batch():
     a, b, _ = matrices(50)
-    assert (product(left(a), right(b))[17] == product(left(a[17:18]), right(b))).all()
+    whole = product(left(a), right(b))
+    for rows in range(1, 8):
+        assert (whole[17 : 17 + rows] == product(left(a[17 : 17 + rows]), right(b))).all()
 
 
 def test_the_portable_code_agrees(tmp_path):

@@ -42,7 +42,7 @@ def test_every_word_of_a_deep_or_broken_tree_is_drawn(output_format):
     chain = parsed(" ".join(f"word/{head}/dep" for head in range(3000)))
     broken = parsed("word/2/dep word/1/dep word/3/dep word/0/root word/0/root word/_/_")
     drawing = drawn(output_format, chain, broken)
-    assert drawing.count("word") == 3006
+    assert drawing.replace("data-word", "").count("word") == 3006
     assert len(drawing) < 400 * 3006
 
 

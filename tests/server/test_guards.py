@@ -30,6 +30,11 @@ def test_the_token_is_asked_for(guarded, route):
     assert requests.get(f"{guarded}/{route}", headers=KEY).status_code != 401
 
 
+def test_a_page_of_another_origin_may_send_the_token(guarded):
+    assert requests.options(f"{guarded}/process").headers["Access-Control-Allow-Headers"] == "Authorization"
+    assert requests.get(f"{guarded}/process").headers["Access-Control-Allow-Origin"] == "*"
+
+
 def test_size_is_capped_however_the_data_comes(guarded):
     assert requests.post(f"{guarded}/process", {"data": "a" * 2000}, headers=KEY).status_code == 413
     assert requests.get(f"{guarded}/process", {"data": "a" * 2000}, headers=KEY).status_code == 413

@@ -139,7 +139,8 @@ def test_opening_does_not_copy_the_matrix(tmp_path, precision):
     assert peak < 1e6
 
 
-def test_nan_in_a_mapped_file_reaches_no_result(tmp_path, full):
+def test_nan_in_a_mapped_file_reaches_no_result(tmp_path, full, monkeypatch):
+    monkeypatch.setattr("arcvec.formats.container._VERIFIED_BYTES", 0)  # As for a large file
     path = tmp_path / "v.arcvec"
     full.save(path)
     path.write_bytes(path.read_bytes().replace(full["öl"].tobytes(), np.full(4, np.nan, np.float32).tobytes()))

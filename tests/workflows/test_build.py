@@ -45,7 +45,7 @@ def test_an_interrupted_build_goes_on_and_keeps_only_what_gains(data, monkeypatc
 
 
 def test_bad_input_fails_before_any_training(data):
-    with pytest.raises(SettingError, match="holds some of the corpus"):
+    with pytest.raises(SettingError, match="holds some of the input"):
         arcvec.build(**data | {"output": data["corpus"].parent})
     with pytest.raises(SettingError, match="several times"):
         arcvec.build(**data | {"corpus": "-"})

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import subprocess
 import sys
 
@@ -67,9 +68,23 @@ def test_an_unfinished_folder_is_not_taken_for_a_corpus(tmp_path, parse, monkeyp
     assert sum(doc.word_count for doc in arcvec.read(tmp_path / "out")) == words
 
 
+def test_a_copied_folder_is_read_by_its_manifest_and_no_text_removes_no_shards(tmp_path, parse, model):
+    parse("out/")
+    (tmp_path / "bad.jsonl").write_text('{"body": "It rains."}')
+    with pytest.raises(InputError, match="left alone"), pytest.warns(arcvec.ArcvecWarning):
+        arcvec.parse(tmp_path / "bad.jsonl", tmp_path / "out", model=model, on_error="skip")
+    copy = shutil.copytree(tmp_path / "out", tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    assert arcvec.inspect(copy)["words"] == json.loads((copy / "manifest.json").read_text())["words"]
+    min(copy.glob("part-*")).unlink()
+    with pytest.raises(InputError, match=r"part-000000.* is missing"):
+        arcvec.read(copy)
+
+
 def test_a_folder_of_other_files_or_of_the_input_is_refused(tmp_path, parse):
     with pytest.raises(SettingError, match="holds some of the input"):
-        parse("in/sub")
+        parse("")
+    with pytest.raises(SettingError, match="within an input folder"):
+        parse("in/trees/")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "notes").touch()
     with pytest.raises(SettingError, match="other files"):

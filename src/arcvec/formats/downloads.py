@@ -40,6 +40,8 @@ def download(name: str, *, release: str = UD_RELEASE, mirror: str | None = None,
     folder, mirror = user_folder() / "data" / place, (mirror or os.environ.get("ARCVEC_MIRROR", "")).rstrip("/")
     if folder.is_dir():
         return folder
+    if mirror and not mirror.startswith(("http://", "https://")):
+        raise SettingError("a mirror must be an http or https URL; ARCVEC_CACHE names a folder that has the files")
     require_extra("download", f"fetching {name}")
     with progress_display.showing(progress), _appearing_whole(folder) as staging:
         if repository:

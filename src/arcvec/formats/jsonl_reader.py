@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from arcvec.errors import InputError
+from arcvec.errors import InputError, warn
 from arcvec.formats.conllu_reader import conllu_pieces
 from arcvec.formats.decoding import SKIPPED_LINE, split_lines, unix_newlines
 from arcvec.formats.skipping import report
@@ -23,13 +23,13 @@ def jsonl_documents(
     chunks: Iterable[str], template: Document, on_error: str = "stop", fields: tuple[str, str] = ("text", "id")
 ) -> Iterator[Document]:
     """`fields` name the text and the id. A line without an id is named after the file and the line's number."""
+    unnamed = named = 0
     for number, line in enumerate(split_lines(unix_newlines(chunks), template.source or ""), 1):
         if not line.strip() or line == SKIPPED_LINE:
             continue
         try:
-            doc = _document(
-                _record(line, *fields), replace(template, id=template.id and f"{template.id}:{number}"), number
-            )
+            record = _record(line, *fields)
+            doc = _document(record, replace(template, id=template.id and f"{template.id}:{number}"), number)
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
             cause = (
                 str(error)
@@ -38,7 +38,10 @@ def jsonl_documents(
             )
             report(InputError.at(template.source, number, cause), on_error, "the document")
         else:
+            named, unnamed = named + (record["id"] is not None), unnamed + (record["id"] is None)
             yield doc
+    if unnamed and not named and fields[1] != "id":
+        warn(f'{template.source}: no line has the id field "{fields[1]}", so documents are named by their lines')
 
 
 def _record(line: str, text_field: str, id_field: str) -> dict[str, Any]:

@@ -38,6 +38,16 @@ def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         _create_beside(path.resolve()).unlink()
 
 
+def check_apart(folder: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse an output folder that holds an input, or that lies in one, where the next run would read it."""
+    own = f"{location(folder).resolve()}/"
+    for other in (f"{location(path).resolve()}/" for path in inputs if path != "-"):
+        if other.startswith(own):
+            raise SettingError(f"{folder}: the output folder holds some of the input; choose another")
+        if own.startswith(other):
+            raise SettingError(f"{folder}: the output folder lies within an input folder; choose another")
+
+
 def make_folder(folder: Location, shown: object) -> None:
     """With its parents. An error names `shown`, the folder that the user gave."""
     try:

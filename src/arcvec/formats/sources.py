@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import os
 import re
@@ -25,17 +26,24 @@ MANIFEST, SHARD_STATE = "manifest.json", ".arcvec-shards"  # In a folder that `p
 PREVIEW = 1 << 12
 
 
-def named_files(paths: Paths) -> list[tuple[Location, str | None]]:
-    """Each file with its document id: the path within the folder, or the name of a file that was given itself."""
+def listed_paths(paths: Paths) -> list[PathLike]:
     given = [paths] if isinstance(paths, str | os.PathLike) or not isinstance(paths, Iterable) else list(paths)
-    found: list[tuple[Location, str | None]] = []
     for entry in given:
         if not isinstance(entry, str | os.PathLike):
             raise ArgumentTypeError(f"expected a path, not {type(entry).__name__}")
+    return given
+
+
+def named_files(paths: Paths) -> list[tuple[Location, str | None]]:
+    """Each file with its document id: the path within the folder, or the name of a file that was given itself."""
+    found: list[tuple[Location, str | None]] = []
+    for entry in listed_paths(paths):
         path = location(entry)
         with _naming_failures(path):
             if path == STDIN:
                 found.append((path, None))
+            elif isinstance(path, Remote) and re.fullmatch("https?://.*/", str(path)):
+                raise InputError.at(path, None, "a web server's folder cannot be listed; give the URLs of its files")
             elif entry == "" or not path.exists():
                 raise MissingFileError.at(path if entry else "")
             elif not path.is_dir():
@@ -121,9 +129,11 @@ def _walk(folder: Location, above: frozenset[Location]) -> Iterator[Location]:
     if (real := folder.resolve()) in above:  # A link that leads back up.
         return
     inside: dict[str, Location] = {path.name: path for path in folder.iterdir()}
-    if SHARD_STATE in inside and not inside.pop(MANIFEST, None):
-        if not any(not name.startswith(".") for name in inside):
-            return
+    if MANIFEST in inside and (shards := _listed_shards(inside[MANIFEST])) is not None:
+        del inside[MANIFEST]
+        if lacking := [name for name in shards if name not in inside]:
+            raise InputError.at(folder, None, f"the shard {lacking[0]} of its manifest is missing; run the parse again")
+    elif SHARD_STATE in inside and any(not name.startswith(".") for name in inside):
         raise InputError.at(folder, None, "these shards are from a parse that has not finished; run it again")
     for _, path in sorted(inside.items()):
         if path.name.startswith(".") or path.name.lower().partition(".")[0] == "readme":
@@ -132,6 +142,17 @@ def _walk(folder: Location, above: frozenset[Location]) -> Iterator[Location]:
             yield from _walk(path, above | {real})
         elif path.is_file() or not path.exists():  # A broken link is reported when it is opened.
             yield path
+
+
+def _listed_shards(manifest: Location) -> list[str] | None:
+    """None for a file of this name that `parse` did not write."""
+    try:
+        with manifest.open("rb") as file:
+            start = file.read(PREVIEW)
+            found = json.loads(start + file.read()) if re.match(rb'\{\s*"arcvec":', start) else None
+        return None if found is None else [str(entry["file"]) for entry in found["shards"]]
+    except (ValueError, KeyError, TypeError, IsADirectoryError):
+        return None
 
 
 def _printable(name: str) -> str:

@@ -15,24 +15,30 @@ from arcvec.text.strings import Column
 from arcvec.text.surface import paragraph_starts, rebuild_text
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
 _MAX_INDENT = 200  # Or a long chain would print quadratically much.
 
 
 def read_horizontal(text: str) -> Document:
     """A sentence a line and a blank line between paragraphs; a no-break space is a space inside a word."""
-    lines = [re.findall(r"[^ \t]+", line) for line in re.split(r"\r\n|[\r\n]", text)]
+    lines = [re.findall(r"[^ \t]+", line) for line in _lines(text)]
     return _of_blocks([[word.replace("\xa0", " ").strip() or "_" for word in line] for line in lines])
 
 
 def read_vertical(text: str) -> Document:
     """A word a line, up to a tab; a blank line between sentences, and two between paragraphs."""
     blocks: list[list[str]] = [[]]
-    for line in re.split(r"\r\n|[\r\n]", text):
+    for line in _lines(text):
         if word := line.strip().partition("\t")[0].strip():
             blocks[-1].append(word)
         else:
             blocks.append([])
     return _of_blocks(blocks)
+
+
+def _lines(text: str) -> list[str]:
+    """As in running text, a control character is white space."""
+    return re.split(r"\r\n|[\r\n]", _CONTROL.sub(" ", text))
 
 
 def _of_blocks(blocks: list[list[str]]) -> Document:

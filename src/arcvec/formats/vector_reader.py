@@ -14,13 +14,13 @@ from arcvec import progress
 from arcvec.errors import MAX_DIM, InputError, warn
 from arcvec.formats.decoding import decode_stream, split_lines, unix_newlines
 from arcvec.formats.locations import PathLike
-from arcvec.formats.sources import open_binary, source_name, total_bytes
+from arcvec.formats.sources import open_binary, plain_suffix, source_name, total_bytes
 from arcvec.native.arrays import Floats
 
 _MAX_WORD_BYTES = 1 << 16
 _BLOCK_VALUES = 1 << 18
 _SAMPLE_LINES = 100
-_HEADER = re.compile(r"\s*([0-9]{1,18})[ \t]+([0-9]{1,18})\s*")
+_HEADER = re.compile(r"(?a)\s*([0-9]{1,18})[ \t]+([0-9]{1,18})\s*")
 _DECIMAL = re.compile(r"[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?")
 _OTHER_FILES = {
     rb"\xba\x16\x4f\x2f": "this is a fastText model; give the .vec file that goes with it",
@@ -84,7 +84,7 @@ def read_vector_file(path: PathLike, encoding: str = "utf-8") -> tuple[list[str]
         for pattern, cause in _OTHER_FILES.items():
             if re.match(pattern, start, re.DOTALL):
                 raise InputError.at(source, None, cause)
-        if _is_binary(start):
+        if _is_binary(start, plain_suffix(path) == ".bin"):
             return _read_binary(stream, source, encoding)
         lines = enumerate(split_lines(unix_newlines(decode_stream(stream, source, encoding)), source), 1)
         return _read_text(((number, line) for number, line in lines if line.strip(" \t\r")), source)
@@ -102,14 +102,14 @@ def looks_like_vectors(start: bytes) -> bool:
     return bool(rows) and all(_trailing_numbers(row, trim=True) > 1 for row in rows)
 
 
-def _is_binary(start: bytes) -> bool:
+def _is_binary(start: bytes, is_named_so: bool = False) -> bool:
     first, _, rest = start.partition(b"\n")
     if not (header := _HEADER.fullmatch(first.decode("latin-1"))):
         return False
     row = rest.lstrip(b"\r\n").partition(b"\n")[0].decode("latin-1")
     if _trailing_numbers(row, trim=True) >= min(int(header[2]), 8):
         return False
-    return re.search("[\0-\x08\x0e-\x1f\ufffd]", rest.decode(errors="replace")) is not None
+    return is_named_so or re.search("[\0-\x08\x0e-\x1f\ufffd]", rest.decode(errors="replace")) is not None
 
 
 def _trailing_numbers(line: str, trim: bool = False) -> int:

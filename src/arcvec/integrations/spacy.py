@@ -59,7 +59,7 @@ class Component:
 
             ours = concatenate(map(self.model.tokenize, split_document(arcvec.Document.from_text(doc.text))))
             offsets = [token.idx for token in doc]
-            starts = [bisect_left(offsets, sentence.words[0].start) for sentence in ours.sentences]
+            starts = [bisect_left(offsets, sentence.words[0].start) for sentence in ours.sentences[1:]]
             starts = [i for i in starts if i < len(doc) and doc[i].is_sent_start is not False]
             starts += [token.i for token in doc if token.is_sent_start]
         edges = sorted({0, *starts, len(doc)})
@@ -115,9 +115,12 @@ def _annotated(doc: Doc, sentences: Iterable[tuple["Sentence", list[int]]]) -> D
             if place not in chosen or len(word.ancestors) < len(chosen[place][0].ancestors):
                 chosen[place] = word, places[word.head - 1] if word.head else place
     rows: list[tuple[Any, ...]] = []
-    neighbour = min(chosen, default=0)
+    worded = sorted(chosen)
+    neighbour = worded[0] if worded else 0
     for token in doc:
         if token.i not in chosen:
+            if token.is_sent_start and (following := bisect_left(worded, token.i)) < len(worded):
+                neighbour = worded[following]  # White space that opens a given sentence stays in it.
             rows.append((token.text, "SPACE", "_SP", "", neighbour, "dep" if neighbour != token.i else "ROOT"))
             continue
         (word, head), neighbour = chosen[token.i], token.i

@@ -23,6 +23,8 @@ else:
     _INSTRUCTION, _WIDTH, _VECTORS = "llvm.x86.avx2.pmadd.wd" if "+avx2" in _FEATURES else "", 8, 2
 
 TILE_ROWS, TILE_COLUMNS = 6, _WIDTH * _VECTORS
+# Numba lets LLVM regroup an operation that has no flags. A row's last bits would then depend on its tile's height.
+_AS_WRITTEN = ("nsz",)
 
 _I16, _I32, _I64, _F32 = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 _SUMS, _SHORTS, _FLOATS = ir.VectorType(_I32, _WIDTH), ir.VectorType(_I16, 2 * _WIDTH), ir.VectorType(_F32, _WIDTH)
@@ -85,11 +87,12 @@ def multiply_tile(_: Any, arrays: Any, places: Any, steps: Any, rows: Any, depth
             for r, row_sums in enumerate(sums):
                 row_scale = _repeat(builder, builder.load(address(2, _I64(r), kind=_F32)))
                 for total, column in zip(row_sums, columns, strict=True):
-                    scale = builder.fmul(row_scale, builder.load(address(3, column, kind=_FLOATS), align=4))
-                    result = builder.fmul(builder.sitofp(builder.load(total), _FLOATS), scale)
+                    column_scales = builder.load(address(3, column, kind=_FLOATS), align=4)
+                    scale = builder.fmul(row_scale, column_scales, flags=_AS_WRITTEN)
+                    result = builder.fmul(builder.sitofp(builder.load(total), _FLOATS), scale, flags=_AS_WRITTEN)
                     target = address(4, builder.mul(steps[2], _I64(r)), column, kind=_FLOATS)
                     before = builder.select(add, builder.load(target, align=4), _FLOATS(None))
-                    builder.store(builder.fadd(before, result), target, align=4)
+                    builder.store(builder.fadd(before, result, flags=_AS_WRITTEN), target, align=4)
 
         for count in range(1, TILE_ROWS + 1):
             with builder.if_then(builder.icmp_signed("==", rows, _I64(count))):

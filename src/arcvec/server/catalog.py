@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 Offered = PathLike | Iterable[PathLike] | Mapping[str, PathLike | Value]
 
 _NAMED = re.compile(r"([\w.-]+)=(.+)", re.DOTALL)
-_ENGLISH = re.compile(r"eng|en_ewt|english(-ewt(-ud-[\d.-]+)?)?")  # What UDPipe's clients ask for
+_ENGLISH = re.compile(r"eng|en_ewt|english(-ewt)?(-ud(-[\d.-]+)?)?")  # What UDPipe's clients ask for
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from arcvec.vectors.loading import load_vectors
 from arcvec.vectors.vectors import Vectors
 
 _SWITCH_SECONDS = 0.0005  # A short request needs the GIL a few hundred times, and must not wait 5 ms for each.
+_FINISHING_SECONDS = 120  # Or a client that stops reading would keep the server from ending.
 _REHEARSAL = "“Don’t,” she said (e.g. at www.example.org) - it's 3 o'clock. thanks Bob See you\n\nIt rains."
 
 
@@ -65,6 +66,7 @@ def serve(
         with closing(Lanes(thread_count(threads), max(max_queue // 4, 1))) as lanes:
             app = Guard(make_app(models, sets, lanes), token and token.strip(), max_bytes, max_queue)
             options: dict[str, Any] = {"http": "h11", "h11_max_incomplete_event_size": max_bytes + (1 << 16)}
+            options["timeout_graceful_shutdown"] = _FINISHING_SECONDS
             server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off", ws="none", **options))
             listener.listen(2048)
             progress_display.note(f"Ready at http://{f'[{address}]' if ':' in address else address}:{port}/")

@@ -15,6 +15,7 @@ from arcvec.formats import udpipe_formats
 from arcvec.formats.lexicon import COLUMNS
 from arcvec.server.catalog import Catalog
 from arcvec.server.forms import parameters
+from arcvec.server.guard import ANY_ORIGIN
 from arcvec.server.lanes import Job, Lanes
 from arcvec.syntax import annotation
 from arcvec.syntax.pipeline import Pipeline
@@ -24,7 +25,6 @@ from arcvec.text.pieces import concatenate, split_document
 from arcvec.text.rules import RuleTokenizer
 from arcvec.text.trees import check_trees
 
-_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}  # As UDPipe sends it
 _DECODED_IN_PLACE = 20_000  # Bytes
 _PARAMETERS = {
     "data": "The input, in UTF-8.",
@@ -41,7 +41,7 @@ def udpipe_routes(models: Catalog[Pipeline], lanes: Lanes) -> APIRouter:
     async def list_models() -> Response:
         """The models with their abilities, and the default one."""
         listed = {name: _abilities(model) for name, model in models.entries.items()}
-        return JSONResponse({"models": listed, "default_model": next(iter(listed))}, headers=_ANY_ORIGIN)
+        return JSONResponse({"models": listed, "default_model": next(iter(listed))}, headers=ANY_ORIGIN)
 
     async def process(request: Request) -> Response:
         """Answers with model, acknowledgements and result. A POST may send the parameters as a form or multipart."""
@@ -49,9 +49,9 @@ def udpipe_routes(models: Catalog[Pipeline], lanes: Lanes) -> APIRouter:
         try:
             is_small = len(raw[0]) + len(raw[2]) < _DECODED_IN_PLACE
             given = parameters(*raw) if is_small else await asyncio.to_thread(parameters, *raw)
-            return Response(await lanes.run(_job(models, given)), media_type="application/json", headers=_ANY_ORIGIN)
+            return Response(await lanes.run(_job(models, given)), media_type="application/json", headers=ANY_ORIGIN)
         except ArcvecError as error:
-            return PlainTextResponse(f"{error}\n", 400, _ANY_ORIGIN)
+            return PlainTextResponse(f"{error}\n", 400, ANY_ORIGIN)
 
     router = APIRouter(tags=["UDPipe"])
     described = [

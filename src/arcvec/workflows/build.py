@@ -14,9 +14,9 @@ import arcvec
 from arcvec import progress as progress_display
 from arcvec.errors import MAX_DIM, InputError, SettingError, require_count, require_range, warn
 from arcvec.formats.locations import PathLike, local_path, stamp
-from arcvec.formats.output import check_output, make_folder, replacing
+from arcvec.formats.output import check_apart, check_output, make_folder, replacing
 from arcvec.formats.reading import read_pieces
-from arcvec.formats.sources import STDIN, Paths, input_files
+from arcvec.formats.sources import STDIN, Paths, input_files, listed_paths
 from arcvec.formats.treebank import Treebanks
 from arcvec.native.threads import thread_count
 from arcvec.native.workers import thread_workers
@@ -68,12 +68,11 @@ def build(
     for name, count, least in (("min_count", min_count, 1), ("max_words", max_words, 1), ("seed", seed, 0)):
         require_count(name, count, least)
     folder, thread_limit = local_path(output, "the folder of a build"), thread_count(threads)
+    check_apart(output, corpus := listed_paths(corpus))
     files = input_files(corpus)
     options: dict[str, Any] = {"input_format": input_format, "text_field": text_field, "id_field": id_field}
     if not all(file != STDIN and file.is_file() for file in files):
         raise SettingError("build reads the corpus several times, so it must be files")
-    if any(f"{file.resolve()}".startswith(f"{folder.resolve()}/") for file in files):
-        raise SettingError(f"{output}: the output folder holds some of the corpus; choose another")
     read_corpus = partial(read_pieces, files, **options, encoding=encoding, on_error=on_error)
     _require_enough_words(read_corpus(), files[0] if files else "the corpus", dim, min_count, max_words)
 

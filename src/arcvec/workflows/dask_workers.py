@@ -14,6 +14,7 @@ from typing import Any, Generic
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster, WorkerPlugin, get_worker
 from distributed.comm import resolve_address
+from distributed.utils import silence_logging_cmgr
 
 import arcvec
 from arcvec import progress
@@ -23,6 +24,7 @@ from arcvec.native.workers import Item, Pending, Workers
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
+_NO_WORKERS = "The scheduler has no workers; waiting for one."
 
 
 class ClusterError(ArcvecError, RuntimeError):
@@ -41,8 +43,10 @@ def connected(scheduler: str | Client, processes: int) -> Iterator[Client]:
                 LocalCluster(host="127.0.0.1", silence_logs=logging.CRITICAL, **hidden, **sizes)
             )
         if not isinstance(target, Client):
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # What matters of it becomes our error.
             try:
-                resolve_address(target)  # A Client that fails over this hangs when it is collected.
+                if isinstance(target, str):
+                    resolve_address(target)  # A Client that fails over this hangs when it is collected.
                 target = stack.enter_context(Client(target, timeout=_CONNECT_SECONDS, set_as_default=False))
             except (OSError, TimeoutError):
                 raise FileError(f"{scheduler}: no Dask scheduler answers there; start one, or give 'local'") from None
@@ -58,7 +62,7 @@ def dask_workers(client: Client) -> Iterator[Workers]:
     workers = _DaskWorkers(client)
     try:
         if not client.nthreads():
-            progress.note("The scheduler has no workers yet; waiting for one.")
+            progress.note(_NO_WORKERS)
             client.wait_for_workers(1)
         workers.check_versions()
         yield workers
@@ -104,6 +108,7 @@ class _Pending(Generic[Item]):
     future: Future
 
     def result(self) -> Item:
+        waits, has_said = 0, False
         try:
             while True:
                 with suppress(TimeoutError):  # Short waits, so that Ctrl-C and cancelling are heard
@@ -111,6 +116,11 @@ class _Pending(Generic[Item]):
                 if self.future.status == "error":
                     raise ClusterError("a task on the cluster timed out")
                 progress.check_cancelled()
+                if (waits := waits + 1) % 10 == 0 and not has_said:
+                    with _reporting_loss():
+                        has_said = not self.future.client.nthreads()
+                    if has_said:
+                        progress.note(_NO_WORKERS)
         except KilledWorker:
             raise ClusterError("workers died several times over one task; do they have enough memory?") from None
         except CancelledError:

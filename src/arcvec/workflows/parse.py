@@ -7,13 +7,13 @@ from contextlib import nullcontext
 
 import arcvec
 from arcvec import progress as progress_display
-from arcvec.errors import MAX_BEAM, SettingError, require_choice, require_count, warn
+from arcvec.errors import MAX_BEAM, InputError, SettingError, require_choice, require_count, warn
 from arcvec.formats.lexicon import read_lexicon
 from arcvec.formats.locations import PathLike, location
-from arcvec.formats.output import COMPRESSIONS, check_output, compression_of, open_output
+from arcvec.formats.output import COMPRESSIONS, check_apart, check_output, compression_of, open_output
 from arcvec.formats.reading import read_pieces
 from arcvec.formats.skipping import listing_skipped
-from arcvec.formats.sources import Paths, input_files, total_bytes
+from arcvec.formats.sources import Paths, input_files, listed_paths, total_bytes
 from arcvec.native.threads import thread_count
 from arcvec.native.workers import Workers, thread_workers
 from arcvec.report.writers import OUTPUT_FORMATS, implied_format, writer_for
@@ -68,12 +68,12 @@ def parse(
             raise SettingError("compression is for a folder of shards; one file is compressed as its extension says")
     if output_format == "svg" and (is_folder or scheduler is not None):
         raise SettingError("an SVG image cannot be made in shards or on a cluster")
+    paths = listed_paths(paths)
+    if is_folder:
+        check_apart(output, paths)
     files = input_files(paths)
     if not is_folder:
         check_output(output, [*files, *(path for path in (model, lexicon) if isinstance(path, str | os.PathLike))])
-    elif any(f"{file.resolve()}/".startswith(f"{location(output).resolve()}/") for file in files):
-        raise SettingError(f"{output}: the output folder holds some of the input; choose another")
-
     # A bar would be mixed up with results on the same terminal.
     title = None if output == "-" and sys.stdout.isatty() else "Parsing"
     with progress_display.showing(progress):
@@ -118,6 +118,10 @@ def write_shards(job: ShardJob, shards: Iterable[Shard], workers: Workers, outpu
             entries.append(entry)
     totals = {name: sum(entry[name] for entry in entries) for name in ("sentences", "words")}
     about = {"arcvec": arcvec.__version__, "model": job.annotator.digest(), "output_format": job.output_format}
+    if folder.stale and not entries:
+        raise InputError.at(output, None, "the input gave no text, so the shards in this folder were left alone")
+    if folder.stale:
+        progress_display.note(f"Removing {len(folder.stale):,} earlier shards, of other input or another model.")
     folder.finish({**about, **totals, "shards": entries, "skipped_count": len(skipped), "skipped": skipped})
     progress_display.note(
         f"{totals['words']:,} words in {len(entries):,} shards, of which {reused:,} were there already."

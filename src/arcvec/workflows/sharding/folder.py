@@ -57,13 +57,17 @@ class ShardFolder:
         self._unlist()
         self._write(self._folder / name, data)
 
+    @property
+    def stale(self) -> list[str]:
+        """The earlier shards that this run has not claimed."""
+        return [name for name in self._files if _SHARD.fullmatch(name) and name not in self._used]
+
     def finish(self, manifest: dict[str, Any]) -> None:
-        for name, file in self._files.items():
-            if _SHARD.fullmatch(name) and name not in self._used:
-                self._unlist()
-                file.unlink()
-            elif _PARTIAL.fullmatch(name):
-                file.unlink(missing_ok=True)
+        for name in self.stale:
+            self._unlist()
+            self._files[name].unlink()
+        for name in filter(_PARTIAL.fullmatch, self._files):
+            self._files[name].unlink(missing_ok=True)
         for name in self._notes - self._used:
             (self._state / name).unlink(missing_ok=True)
         self._write(self._folder / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
