@@ -35,6 +35,7 @@ def contents(folder: str) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in paths if "/." not in str(path).removeprefix(folder)}
 
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job's children would ignore it.
 print(machine())
 draw = random.Random(0)
 for name, (call, resume) in COMMANDS.items():

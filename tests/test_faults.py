@@ -77,9 +77,12 @@ arcvec.convert = lambda *_, **__: threading.Thread(target=stuck).start() or thre
 sys.argv[1:] = "convert", "a", "b"
 arcvec.cli.main.main()"""
     with subprocess.Popen([sys.executable, "-c", script], cwd=folder) as process:
-        wait_for(lambda: list(folder.glob(".*.partial")))
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
+        try:
+            wait_for(lambda: list(folder.glob(".*.partial")))
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
     assert not list(folder.glob("*out*"))
 
 
