@@ -106,11 +106,11 @@ def test_en_is_the_accurate_model(en):
 
 
 def test_kept_tags_steer_the_other_tags_and_the_tree(en):
-    tags = [["PRON", "VERB", "PRON", last, "PUNCT"] for last in ("NOUN", "VERB")]
-    given = arcvec.Document.from_words([["I", "saw", "her", "work", "."]] * 2, upos=tags)
-    thing, action = (sentence.words for sentence in en(given, keep="upos").sentences)
-    assert [(word.xpos, word.deprel) for word in thing[2:4]] == [("PRP$", "nmod:poss"), ("NN", "obj")]
-    assert action[2].xpos == "PRP" and action[3].deprel in ("xcomp", "ccomp")
+    tags = [["DET", "NOUN", last, "PUNCT"] for last in ("NOUN", "VERB")]
+    given = arcvec.Document.from_words([["The", "government", "plans", "."]] * 2, upos=tags)
+    thing, action = (sentence.words[1:3] for sentence in en(given, keep="upos").sentences)
+    assert [(word.xpos, word.deprel) for word in thing] == [("NN", "compound"), ("NNS", "root")]
+    assert [(word.xpos, word.deprel) for word in action] == [("NN", "nsubj"), ("VBZ", "root")]
 
 
 def test_the_best_parses_differ_and_start_with_the_plain_one(en):

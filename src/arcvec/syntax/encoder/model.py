@@ -20,6 +20,8 @@ from arcvec.syntax.words import WordIndex, WordTypes
 from arcvec.text.strings import Strings
 
 INNER, ROOT = 0, 1
+# A network that can tag its training text by heart learns to give too little weight to the tags that it is told.
+_TAG_EMPHASIS = 3
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,10 @@ class Encoder:
     network: EncoderNetwork
     calibration: Floats  # Of confidence
     boundary_weights: Floats  # Of 1, the tokeniser's odds and the encoder's; empty if the tokeniser decides alone
+    expects_tags: bool  # Whether most of its training sentences came with their tags
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Encoder, (self.outputs, self.network, self.calibration, self.boundary_weights)
+        return Encoder, (self.outputs, self.network, self.calibration, self.boundary_weights, self.expects_tags)
 
     @cached_property
     def _dense(self) -> Dense:
@@ -64,13 +67,15 @@ class Encoder:
         spellings = words.rows[types[firsts]]
         spellings[spellings >= self.network.shape.rows] = -1
         parts = self.outputs.tagset.parts.bags(given.tags)[given.of_word[rows[firsts]]] if given else None
+        if parts is not None and not self.expects_tags:
+            parts = np.tile(parts, _TAG_EMPHASIS)
         pretrained = None if words.pretrained is None else words.pretrained[types[firsts]]
         return Forward(self.network, self._dense, Inputs(spellings, parts, pretrained, of_word, bounds), Noises(), None)
 
     def metadata(self) -> dict[str, Any]:
         tagset = self.outputs.tagset
         described = {"tags": tagset.tags, "parts": tagset.parts.names, "labels": self.outputs.labels}
-        return described | {"network": self.network.metadata()}
+        return described | {"network": self.network.metadata(), "expects_tags": self.expects_tags}
 
     def tensors(self, prefix: str) -> dict[str, Array]:
         own: dict[str, Array] = {"script_classes": self.outputs.scripts, "label_roles": self.outputs.label_roles}
@@ -98,4 +103,4 @@ class Encoder:
             or not np.isfinite([*calibration, *boundary_weights]).all()
         ):
             raise container.damaged("the encoder's network does not fit its classes")
-        return cls(outputs, network, calibration, boundary_weights)
+        return cls(outputs, network, calibration, boundary_weights, bool(metadata.get("expects_tags")))

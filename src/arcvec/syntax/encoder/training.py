@@ -49,7 +49,7 @@ def train_encoder(
     shown = ["UPOS", "AllTags"] * bool(outputs.tagset.tags) + ["UAS", "LAS"] * bool(lessons.has_tree.any())
 
     def evaluate(network: EncoderNetwork) -> dict[str, float]:
-        reading = read([(Encoder(outputs, network, _NOTHING, _NOTHING), dev_words)], dev.bounds, given)
+        reading = read([(Encoder(outputs, network, _NOTHING, _NOTHING, bool(given)), dev_words)], dev.bounds, given)
         parsed = dev
         if outputs.tagset.tags:
             upos, xpos, feats = (column.take(reading.tags) for column in outputs.tagset.columns)
@@ -68,9 +68,8 @@ def train_encoder(
         learner = _Learner(examples, outputs.tagset, settings, helper if run.threads > 1 else None)
         network = fit("encoder", network, learner, replace(schedule, warm_up=50), run, evaluate)
 
-    encoder = Encoder(
-        outputs, network, np.zeros(SIGNALS, np.float32), initial.boundary_weights if initial else _NOTHING
-    )
+    boundary_weights = initial.boundary_weights if initial else _NOTHING
+    encoder = Encoder(outputs, network, np.zeros(SIGNALS, np.float32), boundary_weights, bool(given))
     if not outputs.labels:
         return encoder
     parses = read([(encoder, dev_words)], dev.bounds, given, ranks=1).parses
