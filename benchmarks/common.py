@@ -5,7 +5,6 @@ import platform
 import re
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,16 +18,22 @@ class Cost:
     peak_mb: float
 
 
+# A child's peak memory starts at its parent's, so a small process stands between the benchmark and the command.
+_METER = """import os, subprocess, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4((child := subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)).pid, 0)
+seconds = time.perf_counter() - started
+print(os.waitstatus_to_exitcode(status), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+
 def measure(*command: object) -> Cost:
     """Run a command to its end. Its output is dropped; a failure stops the benchmark."""
-    started = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"failed with status {process.returncode}: {' '.join(map(str, command))}")
-    peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_mb)
+    words = [str(part) for part in command]
+    status, seconds, cpu, peak = map(float, subprocess.check_output([sys.executable, "-Sc", _METER, *words]).split())
+    if status:
+        sys.exit(f"failed with status {status:.0f}: {' '.join(words)}")
+    return Cost(seconds, cpu, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
 def machine() -> str:
