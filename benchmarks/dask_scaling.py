@@ -49,7 +49,7 @@ def throughput() -> None:
     """Whole commands on the first file, in two halves."""
     lines, halves = [line for _, line in read_lines(files[0])], [work / "a.txt", work / "b.txt"]
     for half, part in zip(halves, (lines[: len(lines) // 2], lines[len(lines) // 2 :]), strict=True):
-        half.write_text("\n".join(part), "utf-8")
+        half.write_text("\n".join(part) + "\n", "utf-8")
     started = time.perf_counter()
     running = [subprocess.Popen([*PARSE, half, "--threads", "1", "-o", f"{half}.conllu"]) for half in halves]
     assert not sum(process.wait() for process in running)

@@ -1,4 +1,4 @@
-"""The int16 products against float64 ones."""
+"""The int16 and byte products against float64 ones."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from arcvec.nn import byte_products
 from arcvec.nn.products import left, left_transposed, product, right, right_transposed
 
 
@@ -42,13 +43,42 @@ def test_a_row_does_not_depend_on_its_batch():
         assert (whole[17 : 17 + rows] == product(left(a[17 : 17 + rows]), right(b))).all()
 
 
-def test_the_portable_code_agrees(tmp_path):
-    a, b, _ = matrices(13)
+def in_bytes(a, b):
+    return byte_products.product(byte_products.left(a), byte_products.right_transposed(b.T.copy()))
+
+
+@pytest.mark.parametrize(("rows", "depth"), [(1, 64), (7, 192), (50, 320), (101, 384)])
+def test_bytes_come_close_whatever_the_batch(rows, depth):
+    a, b, _ = matrices(rows, depth, 256)
+    found = in_bytes(a, b)
+    assert (found - a @ b).std() < 0.045 * (a @ b).std()
+    assert (found[-1:] == in_bytes(a[-1:], b)).all() and (found[:4] == in_bytes(a[:4], b)).all()
+
+
+@pytest.mark.parametrize("depth", [64, 192])
+def test_parallel_vectors_do_not_overflow_the_bytes_sums(depth):
+    a = np.tril(np.ones((192, 192), np.float32))[:, :depth].copy()
+    a[::3] *= -1e6
+    b = np.vstack([a, np.zeros((64, depth), np.float32)]).T
+    lengths = np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=0))
+    assert (np.abs(in_bytes(a, b) - a @ b) <= 0.09 * lengths).all()
+
+
+@pytest.mark.parametrize(("features", "columns"), [("", 16), ("+avx512bw", 64)])
+def test_the_portable_code_agrees(tmp_path, features, columns):
+    """In the layouts of AVX2 and of AVX-512, so that any machine checks both."""
+    a, b, _ = matrices(13, 384)
     np.savez(tmp_path / "in.npz", a=a, b=b)
-    script = (
-        "from arcvec.nn.products import *; m = np.load('in.npz'); np.save('out', product(left(m['a']), right(m['b'])))"
-    )
-    subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"NUMBA_CPU_NAME": "generic"}, check=True
-    )
-    assert_close(np.load(tmp_path / "out.npy"), a, b)
+    script = f"""import numba, numpy as np, arcvec.native.lanes
+real, numba.config.CPU_FEATURES = numba.config.CPU_FEATURES, {features!r}
+from arcvec.native import tiles
+numba.config.CPU_FEATURES = real
+from arcvec.nn import products, byte_products
+assert tiles._IS_PORTABLE and tiles.TILE_COLUMNS == {columns}
+a, b = np.load('in.npz').values()
+np.save('out', [m.product(m.left(a), m.right_transposed(b.T.copy())) for m in (products, byte_products)])"""
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "ARCVEC_CACHE": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    fine, coarse = np.load(tmp_path / "out.npy")
+    assert_close(fine, a, b)
+    assert (coarse - in_bytes(a, b)).std() < 0.005 * coarse.std()

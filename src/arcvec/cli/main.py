@@ -43,12 +43,19 @@ def _root(
 
 
 class _Warnings:
-    """Shows each on one line, and counts those about skipped input."""
+    """Shows each on one line, and counts those about skipped input. Others are shown once."""
 
-    skipped = 0
+    def __init__(self) -> None:
+        self.skipped = 0
+        self._shown: set[str] = set()
 
     def __call__(self, message: Warning | str, *_: object, **__: object) -> None:
-        self.skipped += isinstance(message, SkipWarning)
+        if isinstance(message, SkipWarning):
+            self.skipped += 1
+        elif str(message) in self._shown:
+            return
+        else:
+            self._shown.add(str(message))
         progress.note(f"arcvec: warning: {printable(str(message))}")
 
 

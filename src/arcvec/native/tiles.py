@@ -1,9 +1,10 @@
-"""The heart of the int16 matrix product: one tile of the result, held in registers.
+"""The heart of the integer matrix products: one tile of the result, held in registers.
 
-Both operands are pairs of int16 that are neighbours along the summed dimension. The sums are exact, so every
-processor gives the same ones; x86's multiply-add is named where it exists, since LLVM does not reliably find it.
+Both operands are pairs of int16, or of bytes, along the summed dimension. The sums are exact, so every processor gives
+the same ones; x86's multiply-adds are named where they exist, since LLVM does not reliably find them.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -18,16 +19,19 @@ _FEATURES = (codegen.get_host_cpu_features() if numba.config.CPU_FEATURES is Non
     ","
 )
 if "+avx512bw" in _FEATURES:
-    _INSTRUCTION, _WIDTH, _VECTORS = "llvm.x86.avx512.pmaddw.d.512", 16, 4
+    _INSTRUCTIONS, _WIDTH, _VECTORS = ("avx512.pmaddw.d.512", "avx512.pmaddubs.w.512"), 16, 4
 else:
-    _INSTRUCTION, _WIDTH, _VECTORS = "llvm.x86.avx2.pmadd.wd" if "+avx2" in _FEATURES else "", 8, 2
+    _INSTRUCTIONS, _WIDTH, _VECTORS = ("avx2.pmadd.wd", "avx2.pmadd.ub.sw"), 8, 2
+_IS_PORTABLE = "+avx2" not in _FEATURES
 
 TILE_ROWS, TILE_COLUMNS = 6, _WIDTH * _VECTORS
+BYTE_ZERO = 128  # The left operand's bytes have no sign.
 # Numba lets LLVM regroup an operation that has no flags. A row's last bits would then depend on its tile's height.
 _AS_WRITTEN = ("nsz",)
 
 _I16, _I32, _I64, _F32 = ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 _SUMS, _SHORTS, _FLOATS = ir.VectorType(_I32, _WIDTH), ir.VectorType(_I16, 2 * _WIDTH), ir.VectorType(_F32, _WIDTH)
+_BYTES = ir.VectorType(ir.IntType(8), 4 * _WIDTH)
 
 
 def _shuffle(builder: Any, a: Any, b: Any, picks: list[int]) -> Any:
@@ -40,20 +44,41 @@ def _repeat(builder: Any, scalar: Any) -> Any:
 
 
 def _multiply_pairs(builder: Any, a: Any, b: Any) -> Any:
-    if _INSTRUCTION:
-        return _call(builder, _INSTRUCTION, _SUMS, [a, b])
-    products = builder.mul(*(builder.sext(x, ir.VectorType(_I32, 2 * _WIDTH)) for x in (a, b)))
-    return builder.add(*(_shuffle(builder, products, products, [*range(odd, 2 * _WIDTH, 2)]) for odd in (0, 1)))
+    in_bytes = a.type == _BYTES
+    result = _SHORTS if in_bytes else _SUMS
+    if not _IS_PORTABLE:
+        return _call(builder, f"llvm.x86.{_INSTRUCTIONS[in_bytes]}", result, [a, b])
+    wide = ir.VectorType(result.element, a.type.count)
+    products = builder.mul(builder.zext(a, wide) if in_bytes else builder.sext(a, wide), builder.sext(b, wide))
+    return builder.add(*(_shuffle(builder, products, products, [*range(odd, wide.count, 2)]) for odd in (0, 1)))
+
+
+def _widened(builder: Any, sums: Any) -> list[Any]:
+    if sums.type == _SUMS:
+        return [sums]
+    return [builder.sext(_shuffle(builder, sums, sums, [*range(at, at + _WIDTH)]), _SUMS) for at in (0, _WIDTH)]
 
 
 @_primitive
 def multiply_tile(_: Any, arrays: Any, places: Any, steps: Any, rows: Any, depth: Any, add: Any) -> Any:
     """out = or += (left x right) * row scale * column scale, for `rows` (1 to TILE_ROWS) by TILE_COLUMNS.
 
-    `arrays` and their `places` are left, right, row scales, column scales and out, with int16 counted in pairs.
+    `arrays` and their `places` are left, right, row scales, column scales and out, counted in units of 32 bits.
     `steps` leads to left's next row, left's next pair and out's next row. `depth` is the number of pairs, at least 1.
     """
+    return _tile(arrays, _SHORTS)
 
+
+@_primitive
+def multiply_byte_tile(_: Any, arrays: Any, places: Any, steps: Any, rows: Any, depth: Any, add: Any) -> Any:
+    """The same for twice the columns, with left from `to_byte_pairs`.
+
+    The sums are int16 and wrap around. They start at the values that stand before right's first pairs.
+    """
+    return _tile(arrays, _BYTES)
+
+
+def _tile(array_types: Any, operands: Any) -> tuple[Any, Callable[..., None]]:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         arrays, places, steps = (cgutils.unpack_tuple(builder, arg) for arg in args[:3])
         rows, depth, add = args[3:]
@@ -75,22 +100,25 @@ def multiply_tile(_: Any, arrays: Any, places: Any, steps: Any, rows: Any, depth
 
         def tile(count: int) -> None:
             columns = [_I64(v * _WIDTH) for v in range(_VECTORS)]
-            sums = [[cgutils.alloca_once_value(builder, _SUMS(None)) for _ in columns] for _ in range(count)]
+            in_bytes = operands == _BYTES
+            starts = [builder.load(address(1, c, kind=_SHORTS), align=4) if in_bytes else _SUMS(None) for c in columns]
+            sums = [[cgutils.alloca_once_value(builder, start) for start in starts] for _ in range(count)]
             with cgutils.for_range(builder, depth) as loop:
-                along, down = builder.mul(loop.index, steps[1]), builder.mul(loop.index, _I64(TILE_COLUMNS))
-                right = [builder.load(address(1, down, column, kind=_SHORTS), align=4) for column in columns]
+                along = builder.mul(loop.index, steps[1])
+                down = builder.mul(builder.add(loop.index, _I64(int(in_bytes))), _I64(TILE_COLUMNS))
+                right = [builder.load(address(1, down, column, kind=operands), align=4) for column in columns]
                 for r, row_sums in enumerate(sums):
                     pair = builder.load(address(0, along, builder.mul(steps[0], _I64(r)), kind=_I32), align=2)
-                    left = builder.bitcast(_repeat(builder, pair), _SHORTS)
+                    left = builder.bitcast(_repeat(builder, pair), operands)
                     for total, pairs in zip(row_sums, right, strict=True):
                         builder.store(builder.add(builder.load(total), _multiply_pairs(builder, left, pairs)), total)
             for r, row_sums in enumerate(sums):
                 row_scale = _repeat(builder, builder.load(address(2, _I64(r), kind=_F32)))
-                for total, column in zip(row_sums, columns, strict=True):
-                    column_scales = builder.load(address(3, column, kind=_FLOATS), align=4)
+                for v, total in enumerate(part for both in row_sums for part in _widened(builder, builder.load(both))):
+                    column_scales = builder.load(address(3, _I64(v * _WIDTH), kind=_FLOATS), align=4)
                     scale = builder.fmul(row_scale, column_scales, flags=_AS_WRITTEN)
-                    result = builder.fmul(builder.sitofp(builder.load(total), _FLOATS), scale, flags=_AS_WRITTEN)
-                    target = address(4, builder.mul(steps[2], _I64(r)), column, kind=_FLOATS)
+                    result = builder.fmul(builder.sitofp(total, _FLOATS), scale, flags=_AS_WRITTEN)
+                    target = address(4, builder.mul(steps[2], _I64(r)), _I64(v * _WIDTH), kind=_FLOATS)
                     before = builder.select(add, builder.load(target, align=4), _FLOATS(None))
                     builder.store(builder.fadd(before, result, flags=_AS_WRITTEN), target, align=4)
 
@@ -99,7 +127,18 @@ def multiply_tile(_: Any, arrays: Any, places: Any, steps: Any, rows: Any, depth
                 tile(count)
 
     longs = types.UniTuple(types.int64, 5), types.UniTuple(types.int64, 3), types.int64, types.int64
-    return types.void(arrays, *longs, types.boolean), emit
+    return types.void(array_types, *longs, types.boolean), emit
+
+
+_INTEGERS = ir.VectorType(_I32, LANES)
+
+
+def _rounded(builder: Any, floats: Any) -> Any:
+    return builder.fptosi(_call(builder, "llvm.rint.v8f32", floats.type, [floats]), _INTEGERS)
+
+
+def _joined(builder: Any, low: Any, high: Any, bits: int) -> Any:
+    return builder.or_(low, builder.shl(high, _INTEGERS([bits] * LANES)))
 
 
 @_primitive
@@ -107,9 +146,20 @@ def to_pairs(_: Any, first: Any, second: Any) -> Any:
     """Two float vectors, whose values must fit, rounded to int16 and interleaved."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        integers = ir.VectorType(_I32, LANES)
-        low, high = (builder.fptosi(_call(builder, "llvm.rint.v8f32", half.type, [half]), integers) for half in args)
-        pairs = builder.or_(builder.and_(low, integers([0xFFFF] * LANES)), builder.shl(high, integers([16] * LANES)))
+        low, high = (_rounded(builder, half) for half in args)
+        pairs = _joined(builder, builder.and_(low, _INTEGERS([0xFFFF] * LANES)), high, 16)
         return builder.bitcast(pairs, context.get_value_type(signature.return_type))
+
+    return _VectorType(types.int16)(first, second), emit
+
+
+@_primitive
+def to_byte_pairs(_: Any, first: Any, second: Any) -> Any:
+    """Likewise to bytes above BYTE_ZERO. Each pair stands twice: a load spreads 32 bits at no cost, but not 16."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        low, high = (builder.add(_rounded(builder, half), _INTEGERS([BYTE_ZERO] * LANES)) for half in args)
+        pairs = _joined(builder, low, high, 8)
+        return builder.bitcast(_joined(builder, pairs, pairs, 16), context.get_value_type(signature.return_type))
 
     return _VectorType(types.int16)(first, second), emit

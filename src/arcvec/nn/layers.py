@@ -1,7 +1,7 @@
 """Dense layers, dropout and the softmax loss, forwards and backwards, over matrices with one row for each word."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import LANES, load, maximum, minimum, splat, store, total
 from arcvec.native.lazy import cached_property
 from arcvec.native.simd import axpy, clear, exp
-from arcvec.nn import products
+from arcvec.nn import byte_products, products
 from arcvec.nn.products import Left, Right
 
 _WINDOWS = 1 << 14
@@ -19,7 +19,7 @@ _NEVER = -1e30
 
 
 class Values:
-    """A matrix with the int16 forms that products take, each made when it is first needed."""
+    """A matrix with the integer forms that products take, each made when it is first needed."""
 
     def __init__(self, floats: Floats) -> None:
         self.floats = floats
@@ -27,6 +27,10 @@ class Values:
     @cached_property
     def left(self) -> Left:
         return products.left(self.floats)
+
+    @cached_property
+    def left_bytes(self) -> Left:
+        return byte_products.left(self.floats)
 
     @cached_property
     def left_transposed(self) -> Left:
@@ -40,10 +44,18 @@ class Values:
 class Dense:
     """Matrices of (outputs, inputs), made ready for products. `tensors` may have a `NAME.bias` for each."""
 
-    def __init__(self, tensors: Mapping[str, Floats], names: list[str], *, training: bool) -> None:
+    def __init__(
+        self, tensors: Mapping[str, Floats], names: list[str], *, training: bool, in_bytes: Container[str] = ()
+    ) -> None:
         self.tensors = tensors
-        self.forwards = {name: products.right_transposed(tensors[name]) for name in names}
+        self.forwards = {
+            name: (byte_products if name in in_bytes else products).right_transposed(tensors[name]) for name in names
+        }
         self.backwards = {name: products.right(tensors[name]) for name in names if training}
+
+    def without_bias(self, name: str, x: Values) -> Floats:
+        weights = self.forwards[name]
+        return byte_products.product(x.left_bytes, weights) if weights.in_bytes else products.product(x.left, weights)
 
     def __call__(self, name: str, x: Values) -> Floats:
         out = aligned_empty((len(x.floats), len(self.tensors[name])))

@@ -9,7 +9,7 @@ from arcvec.native.casts import signed
 from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import LANES, Vector, fma, load, splat, store
 from arcvec.native.simd import copy, sigmoid, tanh
-from arcvec.nn import products
+from arcvec.nn import byte_products, products
 from arcvec.nn.products import Left, Right, multiply, round_row
 
 
@@ -46,7 +46,8 @@ def run(
     """
     size, rows, count = len(bias) // 4, len(out) * keep, len(way.firsts)
     trace = Trace(inputs[:rows], aligned_empty((rows, size)), aligned_empty((rows, size)))
-    rounded, recurrent = products.new_left(count, size), aligned_zeros((count, 4 * size))
+    rounded = (byte_products if weights.in_bytes else products).new_left(count, size)
+    recurrent = aligned_zeros((count, 4 * size))
     cells, states = aligned_zeros((2, count, size))
     _forward(inputs, input_rows, bias, weights, way, out, column, trace, rounded, recurrent, cells, states)
     return trace
@@ -81,7 +82,9 @@ def _forward(
 ) -> None:
     size, keep = cells.shape[1], len(trace.cells) > 0
     for step in range(len(way.active) - 1):
-        if step:
+        if step and weights.in_bytes:
+            byte_products.multiply(rounded, signed(way.active[step]), weights, recurrent)
+        elif step:
             multiply(rounded, signed(way.active[step]), weights, recurrent, False)
         for i in range(way.active[step]):
             row = way.firsts[i] + way.stride * step
@@ -106,7 +109,10 @@ def _forward(
             if keep:
                 copy(cells, i * size, trace.cells, row * size, size)
             copy(states, i * size, out, row * out.shape[1] + column, size)
-            round_row(states, i * size, rounded, i)
+            if weights.in_bytes:
+                byte_products.round_row(states, i * size, rounded, i)
+            else:
+                round_row(states, i * size, rounded, i)
 
 
 @kernel

@@ -33,6 +33,7 @@ class Left(NamedTuple):
 class Right(NamedTuple):
     values: Shorts  # (panels, depth, TILE_COLUMNS, 2)
     scales: Floats  # By column
+    in_bytes: bool = False  # Laid out by `byte_products`
 
 
 def new_left(rows: int, width: int) -> Left:

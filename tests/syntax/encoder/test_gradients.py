@@ -117,6 +117,8 @@ def test_inference_shares_the_first_layer_and_gives_the_same_states():
     apart = Inputs(*(part[of_word] for part in inputs[:3]), inputs.of_word, inputs.bounds)
     kept = Forward(network, dense, apart, Noises(), np.random.default_rng(0))
     assert np.allclose(Forward(network, dense, shared, Noises(), None).top.floats, kept.top.floats, atol=1e-3)
+    fine = Forward(network, prepare(network, TAGSET.items.bags, training=True), apart, Noises(), None)
+    assert (kept.top.floats - fine.top.floats).std() < 0.05 * fine.top.floats.std()
 
 
 def test_dropout_keeps_the_mean():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arcvec.native.arrays import Floats, Ints, aligned_empty, aligned_zeros
-from arcvec.nn import lstm, products
+from arcvec.nn import lstm
 from arcvec.nn.bags import add_bags, sum_bags
 from arcvec.nn.layers import Dense, Mask, Noise, Values
 from arcvec.syntax.encoder.network import WAYS, EncoderNetwork
@@ -35,7 +35,9 @@ def prepare(
     """`tag_bags` has the parts of each whole tag."""
     tensors = {**network.tensors, **(replaced or {}), "tags": network["tags"].copy()}
     add_bags(network["tag_parts"], tag_bags, tensors["tags"])
-    return Dense(tensors, list(network.shape.matrices()), training=training)
+    names = list(network.shape.matrices())
+    in_bytes = [name for name in names if name.startswith(WAYS) and not training]
+    return Dense(tensors, names, training=training, in_bytes=in_bytes)
 
 
 class Layer(NamedTuple):
@@ -68,7 +70,7 @@ class Forward:
             out = aligned_empty((words, 2 * shape.hidden))
             for side, way in enumerate(self.ways):
                 name = f"{WAYS[side]}{number}"
-                gates = products.product(layer.input.left, dense.forwards[name])
+                gates = dense.without_bias(name, layer.input)
                 weights = network[f"{name}.bias"], dense.forwards[f"{name}.recurrent"]
                 layer.traces.append(lstm.run(gates, rows, *weights, way, out, side * shape.hidden, bool(random)))
             if number:
