@@ -47,7 +47,7 @@ def text(file):
     for raw in arcvec.read(file, input_format=("text", "lines", "tokens")[size % 3]):
         assert_trees(parsed := model(("fast", "accurate")[size % 2])(raw))
         for document in (parsed, RuleTokenizer()(raw)) if parsed.word_count else ():
-            assert rebuild_text(document)[0] == unicodedata.normalize("NFC", raw.text)
+            assert rebuild_text(document, as_marked=True)[0] == unicodedata.normalize("NFC", raw.text)
         assert arcvec.Document.from_text(parsed.to_conllu(), input_format="conllu").word_count == parsed.word_count
 
 

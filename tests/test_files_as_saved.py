@@ -43,6 +43,7 @@ WAYS = {
     "mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "crlf twice": lambda text: text.replace("\n", "\r\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "unended": lambda text: text.rstrip("\n").encode(),
     "blank lines": lambda text: f"\n\n{text}\n\n\n".encode(),

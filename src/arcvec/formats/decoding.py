@@ -102,7 +102,9 @@ def unix_newlines(chunks: Iterable[str]) -> Iterator[str]:
         if only_returns is None:
             only_returns = "\n" not in chunk and "\r" in chunk[:-1]
         held = "\r" if chunk.endswith("\r") else ""
-        if "\r" in chunk:
+        if "\r\r" in chunk and not only_returns:  # A file that was turned into CRLF twice
+            chunk = "\n".join(line.rstrip("\r") for line in chunk.split("\n"))
+        elif "\r" in chunk:
             chunk = chunk.removesuffix("\r").replace("\r\n", "\n")
         yield chunk.replace("\r", "\n") if only_returns else chunk
 
