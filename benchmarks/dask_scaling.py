@@ -46,17 +46,17 @@ def peak_mb(pid: int) -> float:
 
 
 def throughput() -> None:
-    """Whole commands on the first file, in two halves."""
-    lines, halves = [line for _, line in read_lines(files[0])], [work / "a.txt", work / "b.txt"]
-    for half, part in zip(halves, (lines[: len(lines) // 2], lines[len(lines) // 2 :]), strict=True):
-        half.write_text("\n".join(part) + "\n", "utf-8")
+    """Whole commands on the first two files."""
+    halves = [work / "a.txt", work / "b.txt"]
+    for half, file in zip(halves, files, strict=False):
+        half.write_text("".join(f"{line}\n" for _, line in read_lines(file)), "utf-8")
     started = time.perf_counter()
     running = [subprocess.Popen([*PARSE, half, "--threads", "1", "-o", f"{half}.conllu"]) for half in halves]
     assert not sum(process.wait() for process in running)
     apart = time.perf_counter() - started
     with cluster() as (address, peaks):
         cost = measure(*PARSE, *halves, "--scheduler", address, "-o", f"{work}/halves/")
-        print(f"one file: peak MB of the client {cost.peak_mb:.0f}; of scheduler and workers {peaks()}")
+        print(f"two files: peak MB of the client {cost.peak_mb:.0f}; of scheduler and workers {peaks()}")
     sharded = b"".join(path.read_bytes() for path in input_files(work / "halves"))
     same = sharded == b"".join(Path(f"{half}.conllu").read_bytes() for half in halves)
     print(

@@ -21,7 +21,8 @@ _ESCAPED = re.compile(r"\\(u[0-9A-Fa-f]{4}|[stnrp\\])")
 
 
 def escape_spaces(text: str) -> str:
-    return _NEEDS_ESCAPE.sub(lambda found: "\\" + _ESCAPES.get(found[0], f"u{ord(found[0]):04X}"), text)
+    needed = _NEEDS_ESCAPE.findall("".join(set(text)))
+    return text.translate({ord(found): "\\" + _ESCAPES.get(found, f"u{ord(found):04X}") for found in needed})
 
 
 def unescape_spaces(text: str) -> str:
