@@ -88,8 +88,8 @@ def test_kept_tags_stay_and_steer_the_rest(english):
         words = english(doc, keep="upos,lemma").sentences[0].words
         assert (words[3].upos, words[3].xpos[:2], words[0].lemma, words[1].lemma) == (upos, xpos, "me", None)
     assert english(doc).sentences[0].words[0].lemma == "I"
-    for tags, heads in ((["NOUN", "VERB"], [2, 0]), (["VERB", "NOUN"], [0, 1])):
-        parsed = english(arcvec.Document.from_words([["Time", "flies"]], upos=[tags]), keep="upos")
+    for tags, heads in ((["NOUN", "NOUN"], [2, 0]), (["VERB", "NOUN"], [0, 1])):
+        parsed = english(arcvec.Document.from_words([["Book", "flights"]], upos=[tags]), keep="upos")
         assert [word.head for word in parsed.sentences[0].words] == heads
 
 
