@@ -4,7 +4,9 @@ python benchmarks/dask_scaling.py corpora/en WORK_FOLDER [throughput|memory|coun
 """
 
 import json
+import shutil
 import socket
+import statistics
 import subprocess
 import sys
 import time
@@ -20,6 +22,7 @@ from arcvec.formats.sources import input_files
 
 files, work = input_files(sys.argv[1]), Path(sys.argv[2])
 PARSE = [*ARCVEC, "parse", "-m", "en-fast"]
+ROUNDS = 3
 
 
 @contextmanager
@@ -46,22 +49,25 @@ def peak_mb(pid: int) -> float:
 
 
 def throughput() -> None:
-    """Whole commands on the first two files."""
+    """Whole commands on the first two files. The two ways take turns, as the machine's speed drifts."""
     halves = [work / "a.txt", work / "b.txt"]
     for half, file in zip(halves, files, strict=False):
         half.write_text("".join(f"{line}\n" for _, line in read_lines(file)), "utf-8")
-    started = time.perf_counter()
-    running = [subprocess.Popen([*PARSE, half, "--threads", "1", "-o", f"{half}.conllu"]) for half in halves]
-    assert not sum(process.wait() for process in running)
-    apart = time.perf_counter() - started
-    with cluster() as (address, peaks):
-        cost = measure(*PARSE, *halves, "--scheduler", address, "-o", f"{work}/halves/")
-        print(f"two files: peak MB of the client {cost.peak_mb:.0f}; of scheduler and workers {peaks()}")
-    sharded = b"".join(path.read_bytes() for path in input_files(work / "halves"))
-    same = sharded == b"".join(Path(f"{half}.conllu").read_bytes() for half in halves)
-    print(
-        f"two processes {apart:.1f} s, two workers {cost.seconds:.1f} s: {apart / cost.seconds:.0%}; identical: {same}"
-    )
+    shares = []
+    for _ in range(ROUNDS):
+        started = time.perf_counter()
+        running = [subprocess.Popen([*PARSE, half, "--threads", "1", "-o", f"{half}.conllu"]) for half in halves]
+        assert not sum(process.wait() for process in running)
+        apart = time.perf_counter() - started
+        with cluster() as (address, peaks):
+            cost = measure(*PARSE, *halves, "--scheduler", address, "-o", f"{work}/halves/")
+            print(f"two files: peak MB of the client {cost.peak_mb:.0f}; of scheduler and workers {peaks()}")
+        sharded = b"".join(path.read_bytes() for path in input_files(work / "halves"))
+        same = sharded == b"".join(Path(f"{half}.conllu").read_bytes() for half in halves)
+        shutil.rmtree(work / "halves")
+        shares.append(apart / cost.seconds)
+        print(f"two processes {apart:.1f} s, two workers {cost.seconds:.1f} s: {shares[-1]:.0%}; identical: {same}")
+    print(f"median: {statistics.median(shares):.0%}")
 
 
 def memory() -> None:

@@ -2,17 +2,19 @@
 
 import gzip
 import json
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 import toy_language
 from corpora import joined_shards, text, write_corpus
-from distributed import Client
+from distributed import Client, get_worker
 from processes import free_port, listens, running, wait_for
 
 import arcvec
 from arcvec.errors import ArcvecWarning, InputError
+from arcvec.workflows.dask_workers import dask_workers
 
 
 class Cluster:
@@ -139,3 +141,19 @@ def test_local_starts_a_cluster_and_a_wrong_address_is_an_error(run, tmp_path):
     done = run(*call, "--scheduler", "local")
     assert done.stdout == run(*call).stdout and not done.stderr
     assert "address" in run(*call, "--scheduler", "nonsense://x", status=2).stderr
+
+
+def test_a_workers_profiler_rests_only_while_our_task_runs(cluster):
+    def is_sampling(dask_worker):
+        return dask_worker.periodic_callbacks["profile"].is_running()
+
+    def sees_it_stop():
+        deadline = time.monotonic() + 30
+        while is_sampling(get_worker()) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return not is_sampling(get_worker())
+
+    cluster.scale(1)
+    with dask_workers(cluster.client) as workers:
+        assert workers.submit(sees_it_stop).result()
+    wait_for(lambda: all(cluster.client.run(is_sampling).values()))

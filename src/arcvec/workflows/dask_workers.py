@@ -99,8 +99,26 @@ def _run(call: _Call, *results: Any) -> Any:
     values = [
         plugins[a.name].value if isinstance(a, _Shared) else next(earlier) if a is ... else a for a in call.arguments
     ]
-    with single_threaded_blas():
+    with single_threaded_blas(), _unprofiled(get_worker()):
         return call.task(*values)
+
+
+@contextmanager
+def _unprofiled(worker: Any) -> Iterator[None]:
+    """Dask samples a busy worker's stack every 10 ms, which costs 4% and sees nothing inside a kernel."""
+    sampler = worker.periodic_callbacks.get("profile")
+
+    def resume() -> None:
+        if not sampler.is_running() and worker.status.name in ("running", "paused"):
+            sampler.start()
+
+    if sampler:
+        worker.loop.add_callback(sampler.stop)
+    try:
+        yield
+    finally:
+        if sampler:
+            worker.loop.add_callback(resume)
 
 
 @dataclass(frozen=True)
