@@ -40,8 +40,8 @@ with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     for name, call, large, make in CASES:
         costs = []
-        for size in (large // 10, large):
+        for size in (large // 10, large // 10, large):  # The first run may have to compile.
             Path("in.txt").write_text(make(size), "utf-8")
             cost = measure(*ARCVEC, *call, "in.txt")
             costs.append(f"{size:,}: {cost.cpu_seconds:.1f} CPU s, {cost.peak_mb:.0f} MB")
-        print(f"{name} ({call[2] if call[0] == 'parse' else 'embed'}): {'; '.join(costs)}", flush=True)
+        print(f"{name} ({call[2] if call[0] == 'parse' else 'embed'}): {'; '.join(costs[1:])}", flush=True)

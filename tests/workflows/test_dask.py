@@ -2,8 +2,7 @@
 
 import gzip
 import json
-import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from processes import free_port, listens, running, wait_for
 import arcvec
 from arcvec.errors import ArcvecWarning, InputError
 from arcvec.workflows.dask_workers import dask_workers
+from arcvec.workflows.sharding.folder import ShardFolder
 
 
 class Cluster:
@@ -117,6 +117,7 @@ def test_a_killed_client_goes_on_where_it_stopped(cluster, corpus, alone, tmp_pa
     with parsing(cluster, corpus, tmp_path) as job:
         assert job.wait(240) == 0
     assert joined_shards(tmp_path) == alone
+    assert not list(tmp_path.glob(".*.partial"))
     assert before == {path: path.stat().st_mtime_ns for path in before}
     assert not cluster.client.run_on_scheduler(
         lambda dask_scheduler: [n for n in dask_scheduler.worker_plugins if "arcvec" in n]
@@ -143,17 +144,24 @@ def test_local_starts_a_cluster_and_a_wrong_address_is_an_error(run, tmp_path):
     assert "address" in run(*call, "--scheduler", "nonsense://x", status=2).stderr
 
 
-def test_a_workers_profiler_rests_only_while_our_task_runs(cluster):
-    def is_sampling(dask_worker):
-        return dask_worker.periodic_callbacks["profile"].is_running()
-
-    def sees_it_stop():
-        deadline = time.monotonic() + 30
-        while is_sampling(get_worker()) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        return not is_sampling(get_worker())
+def test_a_worker_samples_itself_less_only_while_our_task_runs(cluster):
+    def intervals():
+        return [get_worker().periodic_callbacks[name].callback_time for name in ("profile", "tick")]
 
     cluster.scale(1)
     with dask_workers(cluster.client) as workers:
-        assert workers.submit(sees_it_stop).result()
-    wait_for(lambda: all(cluster.client.run(is_sampling).values()))
+        assert workers.submit(intervals).result() == [250, 250]
+    assert cluster.client.submit(intervals).result() == [10, 20]
+
+
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_a_shard_is_left_on_a_shared_disk_or_else_sent(cluster, corpus, alone, tmp_path, monkeypatch, is_seen):
+    cluster.scale(2)
+    kinds, put = set(), ShardFolder.put
+    monkeypatch.setattr(ShardFolder, "put", lambda self, name, shard: (kinds.add(type(shard)), put(self, name, shard)))
+    if not is_seen:
+        monkeypatch.setattr(ShardFolder, "inbox", lambda self: nullcontext(tmp_path / "another machine's"))
+    arcvec.parse(corpus, f"{tmp_path}/", model="en-fast", scheduler=cluster.client, compression="gz")
+    assert kinds == {type(tmp_path) if is_seen else bytes}
+    assert b"".join(gzip.decompress(path.read_bytes()) for path in sorted(tmp_path.glob("part-*"))) == alone
+    assert not list(tmp_path.glob(".*.partial"))

@@ -32,7 +32,7 @@ def check_output(output: PathLike, inputs: Iterable[PathLike] = ()) -> None:
             pass
         probe.unlink()
         return
-    with _naming_failures(output):
+    with naming_failures(output):
         if os.fspath(output).endswith(("/", os.sep)):
             raise IsADirectoryError("it must be a file, not a folder")
         _create_beside(path.resolve()).unlink()
@@ -71,7 +71,7 @@ def replacing(output: PathLike) -> Iterator[Path]:
     path = location(output).resolve()
     if _is_stream(path):
         raise FileError(f"{output}: cannot write it: this format needs a regular file")
-    with _naming_failures(path if isinstance(path, Remote) else output):
+    with naming_failures(path if isinstance(path, Remote) else output):
         temporary = _create_beside(Path(tempfile.gettempdir(), "arcvec-upload") if isinstance(path, Remote) else path)
         UNFINISHED.add(temporary)
         try:
@@ -96,7 +96,7 @@ def open_output(output: PathLike, *, compress: bool = True) -> Iterator[BinaryIO
             yield out
         return
     with (
-        _naming_failures(path),
+        naming_failures(path),
         nullcontext(Path(path)) if _is_stream(path) else replacing(output) as target,
         target.open("wb") as file,
         _compressing(file, compression_of(path) if compress else "") as stream,
@@ -152,7 +152,7 @@ def _create_beside(path: Path) -> Path:
 
 
 @contextmanager
-def _naming_failures(output: PathLike) -> Iterator[None]:
+def naming_failures(output: PathLike) -> Iterator[None]:
     try:
         yield
     except (ArcvecError, BrokenPipeError):

@@ -24,6 +24,8 @@ from arcvec.native.workers import Item, Pending, Workers
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
+_SAMPLING_MILLISECONDS = 250
+_USUAL_INTERVALS: dict[object, float] = {}
 _NO_WORKERS = "The scheduler has no workers; waiting for one."
 
 
@@ -36,7 +38,14 @@ def connected(scheduler: str | Client, processes: int) -> Iterator[Client]:
     with ExitStack() as stack:
         target: Any = scheduler
         if scheduler == "local":
-            stack.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
+            stack.enter_context(
+                dask.config.set(
+                    {
+                        "distributed.worker.profile.enabled": False,
+                        "distributed.admin.tick.interval": f"{_SAMPLING_MILLISECONDS}ms",
+                    }
+                )
+            )
             hidden = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
             sizes = {"n_workers": processes, "threads_per_worker": 1, "memory_limit": None}
             target = stack.enter_context(
@@ -99,26 +108,22 @@ def _run(call: _Call, *results: Any) -> Any:
     values = [
         plugins[a.name].value if isinstance(a, _Shared) else next(earlier) if a is ... else a for a in call.arguments
     ]
-    with single_threaded_blas(), _unprofiled(get_worker()):
+    with single_threaded_blas(), _sampling_less(get_worker()):
         return call.task(*values)
 
 
 @contextmanager
-def _unprofiled(worker: Any) -> Iterator[None]:
-    """Dask samples a busy worker's stack every 10 ms, which costs 4% and sees nothing inside a kernel."""
-    sampler = worker.periodic_callbacks.get("profile")
-
-    def resume() -> None:
-        if not sampler.is_running() and worker.status.name in ("running", "paused"):
-            sampler.start()
-
-    if sampler:
-        worker.loop.add_callback(sampler.stop)
+def _sampling_less(worker: Any) -> Iterator[None]:
+    """A worker wakes 150 times a second to sample its own stack and its loop's delay, which takes 6% of a core."""
+    timers = [timer for name, timer in worker.periodic_callbacks.items() if name in ("profile", "tick")]
+    for timer in timers:
+        _USUAL_INTERVALS.setdefault(timer, timer.callback_time)
+        timer.callback_time = max(timer.callback_time, _SAMPLING_MILLISECONDS)
     try:
         yield
     finally:
-        if sampler:
-            worker.loop.add_callback(resume)
+        for timer in timers:
+            timer.callback_time = _USUAL_INTERVALS[timer]
 
 
 @dataclass(frozen=True)

@@ -96,8 +96,9 @@ def parse(
             elif cluster:
                 with open_output(output, compress=False) as stream:
                     # Compressed streams may be joined end to end.
-                    for shard in ShardJob(annotator, output_format, compression_of(output)).run(shards, cluster, None):
-                        stream.write(shard.data or b"")
+                    for shard in ShardJob(annotator, output_format, compression_of(output)).run(shards, cluster):
+                        assert isinstance(shard.data, bytes)
+                        stream.write(shard.data)
             else:
                 with open_output(output) as stream:
                     writer = writer_for(output_format)
@@ -110,8 +111,8 @@ def write_shards(job: ShardJob, shards: Iterable[Shard], workers: Workers, outpu
     """Returns the number of words."""
     extension = "txt" if job.output_format == "tree" else job.output_format
     folder, entries, reused = ShardFolder(output, f".{extension}{job.compression}"), [], 0
-    with listing_skipped() as skipped:
-        for entry, data in job.run(shards, workers, folder):
+    with listing_skipped() as skipped, folder.inbox() as inbox:
+        for entry, data in job.run(shards, workers, folder, inbox):
             if data is not None:
                 folder.put(entry["file"], data)
             reused += data is None

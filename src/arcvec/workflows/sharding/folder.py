@@ -2,11 +2,16 @@
 
 import json
 import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from arcvec.errors import SettingError
 from arcvec.formats.locations import Location, PathLike, location
-from arcvec.formats.output import make_folder, open_output
+from arcvec.formats.output import UNFINISHED, make_folder, naming_failures, open_output
 from arcvec.formats.sources import MANIFEST, SHARD_STATE
 
 _SHARD = re.compile(r"part-\d+-([0-9a-f]{16})\..*")
@@ -53,9 +58,28 @@ class ShardFolder:
             self._files.pop(old).replace(self._folder / name)
         return name, old is not None or name in self._files
 
-    def put(self, name: str, data: bytes) -> None:
+    @contextmanager
+    def inbox(self) -> Iterator[Path | None]:
+        """A hidden folder for this run, where the workers that can see it leave their shards. A URL has none."""
+        if not isinstance(self._folder, Path):
+            yield None
+            return
+        inbox = self._folder.resolve() / f".shards.{secrets.token_hex(8)}.partial"
+        UNFINISHED.add(inbox)
+        try:
+            make_folder(inbox, self._folder)
+            yield inbox
+        finally:
+            shutil.rmtree(inbox, ignore_errors=True)
+            UNFINISHED.discard(inbox)
+
+    def put(self, name: str, shard: bytes | Path) -> None:
         self._unlist()
-        self._write(self._folder / name, data)
+        if isinstance(shard, bytes):
+            self._write(self._folder / name, shard)
+        else:
+            with naming_failures(self._folder / name):
+                shard.replace(self._folder / name)
 
     @property
     def stale(self) -> list[str]:
@@ -67,7 +91,10 @@ class ShardFolder:
             self._unlist()
             self._files[name].unlink()
         for name in filter(_PARTIAL.fullmatch, self._files):
-            self._files[name].unlink(missing_ok=True)
+            if isinstance(left := self._files[name], Path) and left.is_dir():
+                shutil.rmtree(left, ignore_errors=True)
+            else:
+                left.unlink(missing_ok=True)
         for name in self._notes - self._used:
             (self._state / name).unlink(missing_ok=True)
         self._write(self._folder / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")

@@ -1,19 +1,22 @@
 """Running shards on workers. Sentence numbers run on from shard to shard, so each takes two tasks.
 
 The first annotates it and tells its sentence counts. From those the client works out its numbers, and the second task
-formats and compresses it. Only the client reads and writes files, so the workers need no shared disk.
+formats and compresses it. A worker that shares the client's disk leaves the shard there, and any other sends it.
 """
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from arcvec import progress
+from arcvec.errors import FileError
 from arcvec.formats.conllu_reader import split_at_newdoc
 from arcvec.formats.conllu_writer import ConlluWriter
-from arcvec.formats.output import compressed
+from arcvec.formats.output import compressed, open_output
 from arcvec.formats.sentence_numbers import GivenNumbers, SentenceNumbers
 from arcvec.native.workers import Pending, Workers, ahead
 from arcvec.report.writers import writer_for
@@ -25,7 +28,7 @@ from arcvec.workflows.sharding.folder import ShardFolder
 
 class Written(NamedTuple):
     entry: dict[str, Any]  # For the manifest
-    data: bytes | None  # None if the folder has it already
+    data: bytes | Path | None  # None if the folder has it already
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,9 @@ class ShardJob:
     output_format: str
     compression: str  # A suffix, or nothing
 
-    def run(self, shards: Iterable[Shard], workers: Workers, folder: ShardFolder | None) -> Iterator[Written]:
+    def run(
+        self, shards: Iterable[Shard], workers: Workers, folder: ShardFolder | None = None, inbox: Path | None = None
+    ) -> Iterator[Written]:
         job = f"{self.annotator.digest()} {self.output_format} {self.compression}" if folder else ""
         shared, numbers = _Lazy(workers, self.annotator), SentenceNumbers()
 
@@ -47,7 +52,7 @@ class ShardJob:
                     annotated = workers.submit(_annotate, shared.get(), shard)
                     yield shard, digest, annotated, workers.submit(_count, annotated, self.output_format, urgent=True)
 
-        def formatting() -> Iterator[tuple[dict[str, Any], Pending[bytes] | None]]:
+        def formatting() -> Iterator[tuple[dict[str, Any], Pending[bytes | Path] | None]]:
             for index, (shard, digest, annotated, counted) in enumerate(ahead(annotating(), workers)):
                 counts = counted.result() if annotated else counted
                 firsts = [numbers.first(*part) for part in counts["parts"]]
@@ -64,7 +69,7 @@ class ShardJob:
                     continue
                 pieces = annotated or workers.submit(_annotate, shared.get(), shard)
                 options = self.output_format, self.compression, firsts, shard.before_new_document
-                yield entry, workers.submit(_format, pieces, *options, urgent=True)
+                yield entry, workers.submit(_format, pieces, *options, inbox and inbox / entry["file"], urgent=True)
 
         for entry, data in ahead(formatting(), workers):
             yield Written(entry, data.result() if data else None)
@@ -96,8 +101,15 @@ def _count(pieces: list[Document], output_format: str) -> dict[str, Any]:
     return {"words": sum(piece.word_count for piece in pieces), "parts": described}
 
 
-def _format(pieces: list[Document], output_format: str, compression: str, firsts: list[int], opens: bool) -> bytes:
+def _format(
+    pieces: list[Document], output_format: str, compression: str, firsts: list[int], opens: bool, file: Path | None
+) -> bytes | Path:
     writer = writer_for(output_format, GivenNumbers(firsts))
     parts = [writer.format(piece) for piece in pieces]
     parts.append(writer.finish(before_new_document=opens) if isinstance(writer, ConlluWriter) else writer.finish())
+    if file:
+        with suppress(FileError):  # The worker cannot see it. If the disk is at fault, the client will say so.
+            with open_output(file) as stream:
+                stream.writelines(parts)
+            return file
     return compressed(parts, compression)
