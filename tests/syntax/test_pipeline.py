@@ -88,9 +88,20 @@ def test_kept_tags_stay_and_steer_the_rest(english):
         words = english(doc, keep="upos,lemma").sentences[0].words
         assert (words[3].upos, words[3].xpos[:2], words[0].lemma, words[1].lemma) == (upos, xpos, "me", None)
     assert english(doc).sentences[0].words[0].lemma == "I"
-    for tags, heads in ((["NOUN", "NOUN"], [2, 0]), (["VERB", "NOUN"], [0, 1])):
-        parsed = english(arcvec.Document.from_words([["Book", "flights"]], upos=[tags]), keep="upos")
-        assert [word.head for word in parsed.sentences[0].words] == heads
+
+
+@pytest.mark.parametrize("model", ["en-fast", "en-accurate"])
+def test_kept_tags_move_some_trees(model):
+    """Tags are weighed with the words and do not bind the parser, so no one phrase is sure to turn."""
+    text = "Book flights,Time flies,Water plants,Ship models,Record sales,Test results,Check points,Plan meetings"
+    phrases, nlp = [phrase.split() for phrase in text.split(",")], arcvec.load(model)
+
+    def objects(tags):
+        doc = arcvec.Document.from_words(phrases, upos=[tags] * len(phrases))
+        return sum(sentence.words[1].deprel == "obj" for sentence in nlp(doc, keep="upos").sentences)
+
+    assert objects(["NOUN", "NOUN"]) == 0
+    assert objects(["VERB", "NOUN"]) >= 2
 
 
 def test_conllu_input_keeps_comments_and_misc_and_loses_the_old_graph(english):
