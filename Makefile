@@ -1,6 +1,8 @@
 # `make demo` and `make test` set up all that they need in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start some hundred processes, which should not each compile their imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-lowest lint check-install lock
 
@@ -38,7 +40,9 @@ lock: .venv/.product
 	$(BIN)/python -m pip install -q -c requirements.lock -e .
 	touch $@
 
-.venv/.development: .venv/.product
+.venv/.development: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q -c requirements.lock uv
-	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -r requirements.lock
-	touch $@
+	$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c requirements.lock -e .
+	$(BIN)/uv pip install -q --python $(BIN)/python -r requirements.lock
+	touch .venv/.product $@

@@ -9,12 +9,12 @@ cd "$work"
 if [ "${2:-wheel}" = git ]; then
     source="arcvec @ git+file://$root"
 else
-    "$python" -m build --outdir dist "$root" > build.log  # The wheel is made from the sdist.
+    "$python" -m build --installer uv --outdir dist "$root" > build.log  # The wheel is made from the sdist.
     source=$(echo "$work"/dist/*.whl)
 fi
-"$python" -m venv env
-CC=false CXX=false env/bin/python -m pip install -q --only-binary numpy,scipy,numba,llvmlite,safetensors --no-compile \
-    -c "$root/requirements.lock" "$source"
+"$python" -m venv --without-pip env
+CC=false CXX=false "$python" -m pip --python env install -q --only-binary numpy,scipy,numba,llvmlite,safetensors \
+    --no-compile -c "$root/requirements.lock" "$source"
 package=$(env/bin/python -B -c 'import arcvec; print(arcvec.__path__[0])')
 for file in py.typed bundled/en-accurate.md server/static/page.js report/report.css; do test -f "$package/$file"; done
 

@@ -77,7 +77,7 @@ from arcvec.nn import products, byte_products
 assert tiles._IS_PORTABLE and tiles.TILE_COLUMNS == {columns}
 a, b = np.load('in.npz').values()
 np.save('out', [m.product(m.left(a), m.right_transposed(b.T.copy())) for m in (products, byte_products)])"""
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "ARCVEC_CACHE": str(tmp_path)}
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_OPT": "0", "ARCVEC_CACHE": str(tmp_path)}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
     fine, coarse = np.load(tmp_path / "out.npy")
     assert_close(fine, a, b)

@@ -3,6 +3,7 @@
 import gzip
 import json
 from contextlib import ExitStack, nullcontext
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -46,20 +47,26 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    return write_corpus(tmp_path_factory.mktemp("data") / "in", 30_000)
+    return write_corpus(tmp_path_factory.mktemp("data") / "in", 8000)
 
 
 @pytest.fixture(scope="module")
+def long_corpus(tmp_path_factory):
+    """Long enough to be killed in the middle."""
+    return write_corpus(tmp_path_factory.mktemp("data") / "in", 30_000)
+
+
+@cache
 def alone(corpus):
     arcvec.parse(corpus, corpus.with_name("alone.conllu"), model="en-fast", threads=1)
     return corpus.with_name("alone.conllu").read_bytes()
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_parses_are_those_of_one_process(cluster, corpus, alone, tmp_path, workers):
+def test_parses_are_those_of_one_process(cluster, corpus, tmp_path, workers):
     cluster.scale(workers)
-    arcvec.parse(corpus, tmp_path / "one.gz", model="en-fast", scheduler=cluster.client, shard_words=30_000)
-    assert gzip.decompress((tmp_path / "one.gz").read_bytes()) == alone
+    arcvec.parse(corpus, tmp_path / "one.gz", model="en-fast", scheduler=cluster.client, shard_words=10_000)
+    assert gzip.decompress((tmp_path / "one.gz").read_bytes()) == alone(corpus)
     plugins = cluster.client.run(lambda dask_worker: [name for name in dask_worker.plugins if "arcvec" in name])
     assert not any(plugins.values())
 
@@ -98,25 +105,25 @@ def parsing(cluster, corpus, out):
     return running("arcvec", "parse", "-m", "en-fast", corpus, "-o", f"{out}/", *options)
 
 
-def test_a_worker_killed_in_mid_job_loses_nothing(cluster, corpus, alone, tmp_path):
+def test_a_worker_killed_in_mid_job_loses_nothing(cluster, long_corpus, tmp_path):
     cluster.scale(2)
-    with parsing(cluster, corpus, tmp_path) as job:
+    with parsing(cluster, long_corpus, tmp_path) as job:
         wait_for(lambda: any(tmp_path.glob("part-*")))
         cluster.scale(1)
         assert not (tmp_path / "manifest.json").exists()
         assert job.wait(240) == 0
-    assert joined_shards(tmp_path) == alone
+    assert joined_shards(tmp_path) == alone(long_corpus)
 
 
-def test_a_killed_client_goes_on_where_it_stopped(cluster, corpus, alone, tmp_path):
+def test_a_killed_client_goes_on_where_it_stopped(cluster, long_corpus, tmp_path):
     cluster.scale(2)
-    with parsing(cluster, corpus, tmp_path):
+    with parsing(cluster, long_corpus, tmp_path):
         wait_for(lambda: len(list(tmp_path.glob("part-*"))) > 2)
     before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("part-*")}
     assert not (tmp_path / "manifest.json").exists()
-    with parsing(cluster, corpus, tmp_path) as job:
+    with parsing(cluster, long_corpus, tmp_path) as job:
         assert job.wait(240) == 0
-    assert joined_shards(tmp_path) == alone
+    assert joined_shards(tmp_path) == alone(long_corpus)
     assert not list(tmp_path.glob(".*.partial"))
     assert before == {path: path.stat().st_mtime_ns for path in before}
     assert not cluster.client.run_on_scheduler(
@@ -155,7 +162,7 @@ def test_a_worker_samples_itself_less_only_while_our_task_runs(cluster):
 
 
 @pytest.mark.parametrize("is_seen", [True, False])
-def test_a_shard_is_left_on_a_shared_disk_or_else_sent(cluster, corpus, alone, tmp_path, monkeypatch, is_seen):
+def test_a_shard_is_left_on_a_shared_disk_or_else_sent(cluster, corpus, tmp_path, monkeypatch, is_seen):
     cluster.scale(2)
     kinds, put = set(), ShardFolder.put
     monkeypatch.setattr(ShardFolder, "put", lambda self, name, shard: (kinds.add(type(shard)), put(self, name, shard)))
@@ -163,5 +170,5 @@ def test_a_shard_is_left_on_a_shared_disk_or_else_sent(cluster, corpus, alone, t
         monkeypatch.setattr(ShardFolder, "inbox", lambda self: nullcontext(tmp_path / "another machine's"))
     arcvec.parse(corpus, f"{tmp_path}/", model="en-fast", scheduler=cluster.client, compression="gz")
     assert kinds == {type(tmp_path) if is_seen else bytes}
-    assert b"".join(gzip.decompress(path.read_bytes()) for path in sorted(tmp_path.glob("part-*"))) == alone
+    assert b"".join(gzip.decompress(path.read_bytes()) for path in sorted(tmp_path.glob("part-*"))) == alone(corpus)
     assert not list(tmp_path.glob(".*.partial"))
