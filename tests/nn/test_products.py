@@ -82,3 +82,19 @@ np.save('out', [m.product(m.left(a), m.right_transposed(b.T.copy())) for m in (p
     fine, coarse = np.load(tmp_path / "out.npy")
     assert_close(fine, a, b)
     assert (coarse - in_bytes(a, b)).std() < 0.005 * coarse.std()
+
+
+def test_with_bounds_checks_a_tile_refuses_any_array_that_is_too_short(tmp_path):
+    script = """import numba, numpy as np, pytest
+from arcvec.native.tiles import TILE_COLUMNS, multiply_byte_tile, multiply_tile
+for tile, in_bytes in ((multiply_tile, 0), (multiply_byte_tile, 1)):
+    rows, depth, columns = 5, 3, TILE_COLUMNS * (1 + in_bytes)
+    call = numba.njit(lambda *arrays: tile(arrays, (0, 0, 0, 0, 0), (depth, 1, columns), rows, depth, False))
+    arrays = [np.zeros(2 * pairs, np.int16) for pairs in (rows * depth, (depth + in_bytes) * TILE_COLUMNS)]
+    arrays += [np.zeros(size, np.float32) for size in (rows, columns, rows * columns)]
+    call(*arrays)
+    for short in arrays:
+        with pytest.raises(IndexError):
+            call(*(array[:-1] if array is short else array for array in arrays))"""
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0"}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)

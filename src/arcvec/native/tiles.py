@@ -5,6 +5,8 @@ the same ones; x86's multiply-adds are named where they exist, since LLVM does n
 """
 
 from collections.abc import Callable
+from functools import reduce
+from itertools import product
 from typing import Any
 
 import numba
@@ -79,6 +81,8 @@ def multiply_byte_tile(_: Any, arrays: Any, places: Any, steps: Any, rows: Any, 
 
 
 def _tile(array_types: Any, operands: Any) -> tuple[Any, Callable[..., None]]:
+    in_bytes = int(operands == _BYTES)
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         arrays, places, steps = (cgutils.unpack_tuple(builder, arg) for arg in args[:3])
         rows, depth, add = args[3:]
@@ -88,24 +92,33 @@ def _tile(array_types: Any, operands: Any) -> tuple[Any, Callable[..., None]]:
 
         def address(which: int, *offsets: Any, kind: Any) -> Any:
             """Every element, a pair or a float, has 32 bits."""
-            place, array = places[which], opened[which]
-            for offset in offsets:
-                place = builder.add(place, offset)
-            if CHECK_BOUNDS:
-                size = builder.sdiv(array.nitems, _I64(2 if which < 2 else 1))
-                for edge in (0, _WIDTH - 1 if isinstance(kind, ir.VectorType) else 0):
-                    cgutils.do_boundscheck(context, builder, builder.add(place, _I64(edge)), size)
-            element = builder.gep(builder.bitcast(array.data, _I32.as_pointer()), [place])
+            place = reduce(builder.add, offsets, places[which])
+            element = builder.gep(builder.bitcast(opened[which].data, _I32.as_pointer()), [place])
             return builder.bitcast(element, kind.as_pointer())
+
+        def check_corners() -> None:
+            """They bound all of the tile's addresses. A check at each address would take a minute to compile."""
+            last_row, last_pair = builder.sub(rows, _I64(1)), builder.sub(depth, _I64(1))
+            last_column = _I64(TILE_COLUMNS * (1 + in_bytes) - 1)
+            spans = [
+                (builder.mul(last_row, steps[0]), builder.mul(last_pair, steps[1])),
+                (builder.mul(builder.add(last_pair, _I64(in_bytes)), _I64(TILE_COLUMNS)), _I64(TILE_COLUMNS - 1)),
+                (last_row,),
+                (last_column,),
+                (builder.mul(last_row, steps[2]), last_column),
+            ]
+            for which, span in enumerate(spans):
+                size = builder.sdiv(opened[which].nitems, _I64(2 if which < 2 else 1))
+                for corner in product(*((_I64(0), end) for end in span)):
+                    cgutils.do_boundscheck(context, builder, reduce(builder.add, corner, places[which]), size)
 
         def tile(count: int) -> None:
             columns = [_I64(v * _WIDTH) for v in range(_VECTORS)]
-            in_bytes = operands == _BYTES
             starts = [builder.load(address(1, c, kind=_SHORTS), align=4) if in_bytes else _SUMS(None) for c in columns]
             sums = [[cgutils.alloca_once_value(builder, start) for start in starts] for _ in range(count)]
             with cgutils.for_range(builder, depth) as loop:
                 along = builder.mul(loop.index, steps[1])
-                down = builder.mul(builder.add(loop.index, _I64(int(in_bytes))), _I64(TILE_COLUMNS))
+                down = builder.mul(builder.add(loop.index, _I64(in_bytes)), _I64(TILE_COLUMNS))
                 right = [builder.load(address(1, down, column, kind=operands), align=4) for column in columns]
                 for r, row_sums in enumerate(sums):
                     pair = builder.load(address(0, along, builder.mul(steps[0], _I64(r)), kind=_I32), align=2)
@@ -122,6 +135,8 @@ def _tile(array_types: Any, operands: Any) -> tuple[Any, Callable[..., None]]:
                     before = builder.select(add, builder.load(target, align=4), _FLOATS(None))
                     builder.store(builder.fadd(before, result, flags=_AS_WRITTEN), target, align=4)
 
+        if CHECK_BOUNDS:
+            check_corners()
         for count in range(1, TILE_ROWS + 1):
             with builder.if_then(builder.icmp_signed("==", rows, _I64(count))):
                 tile(count)
