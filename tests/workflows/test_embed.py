@@ -70,8 +70,10 @@ def counts_of(corpus, **options):
 
 
 def separation(vectors, *groups):
-    """The mean cosine within the groups, less that between them."""
-    cosines = [[np.mean([vectors.similarity(a, b) for a in x for b in y if a != b]) for x in groups] for y in groups]
+    """The mean cosine within the groups, less that between them, without the direction that all the words share."""
+    centre = np.mean([vectors[word] for group in groups for word in group], axis=0)
+    unit = {w: (vectors[w] - centre) / np.linalg.norm(vectors[w] - centre) for group in groups for w in group}
+    cosines = [[np.mean([unit[a] @ unit[b] for a in x for b in y if a != b]) for x in groups] for y in groups]
     same = np.eye(len(groups), dtype=bool)
     return np.array(cosines)[same].mean() - np.array(cosines)[~same].mean()
 
@@ -80,7 +82,7 @@ def separation(vectors, *groups):
 def test_every_method_tells_word_classes_apart_and_repeats_itself(method, trees, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "BLOCK_WORDS", 500)
     options = quick(method, dim=5, **{"epochs": 25, "window": 1} if method == "glove" else {})
-    least = 0.03 if method == "dm" else 0.15  # Its matrices can tell the classes apart from small differences.
+    least = 0.25 if method == "glove" else 0.7  # Random vectors give about 0.1.
     vectors = arcvec.embed(method, trees, output=tmp_path / "v.arcvec", **options)
     assert separation(vectors, NOUNS, [verb + "ed" for verb in VERBS], ADJECTIVES) > least
     np.testing.assert_array_equal(arcvec.embed(method, trees, **options).matrix, vectors.matrix)
