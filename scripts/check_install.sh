@@ -7,7 +7,7 @@ trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 cd "$work"
 
 if [ "${2:-wheel}" = git ]; then
-    source="arcvec @ git+file://$root"
+    source="git+file://$root"
 else
     "$python" -m build --installer uv --outdir dist "$root" > build.log  # The wheel is made from the sdist.
     source=$(echo "$work"/dist/*.whl)
