@@ -72,8 +72,8 @@ def counts_of(corpus, **options):
 def separation(vectors, *groups):
     """The mean cosine within the groups, less that between them, without the direction that all the words share."""
     centre = np.mean([vectors[word] for group in groups for word in group], axis=0)
-    unit = {w: (vectors[w] - centre) / np.linalg.norm(vectors[w] - centre) for group in groups for w in group}
-    cosines = [[np.mean([unit[a] @ unit[b] for a in x for b in y if a != b]) for x in groups] for y in groups]
+    centred = arcvec.Vectors(vectors.words, vectors.matrix - centre)
+    cosines = [[np.mean([centred.similarity(a, b) for a in x for b in y if a != b]) for x in groups] for y in groups]
     same = np.eye(len(groups), dtype=bool)
     return np.array(cosines)[same].mean() - np.array(cosines)[~same].mean()
 
