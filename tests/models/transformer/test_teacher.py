@@ -18,7 +18,14 @@ import transformers  # noqa: E402
 import arcvec  # noqa: E402
 from arcvec.errors import InputError, SettingError  # noqa: E402
 from arcvec.formats.container import locate, read_container, write_container  # noqa: E402
-from arcvec.models.transformer import fine_tuning, hardware, hub_encoder, integer_layers, teacher_network  # noqa: E402
+from arcvec.models.transformer import (  # noqa: E402
+    fine_tuning,
+    hardware,
+    hub_encoder,
+    integer_layers,
+    packed_attention,
+    teacher_network,
+)
 from arcvec.text.strings import Column  # noqa: E402
 from arcvec.text.trees import root_counts, tree_faults  # noqa: E402
 
@@ -219,6 +226,13 @@ def test_a_pack_is_encoded_as_the_library_encodes_each_sentence(model_type, tmp_
     with torch.inference_mode():
         in_bytes = hub_encoder.encode_subwords(rebuilt, pack, torch.device("cpu"))[pack.first]
     assert 0 < (in_bytes - ours).norm() < 0.1 * ours.norm()
+
+
+def test_the_attention_for_a_gpu_equals_that_for_a_cpu():
+    lengths = np.array([3, 3, 4, 9])
+    tensors = list(torch.randn(3, 19, 2, 8, generator=torch.Generator().manual_seed(0)))
+    padded = packed_attention.padded_attention(lengths, torch.device("cpu"))(tensors, 0.3)
+    torch.testing.assert_close(padded, packed_attention.attention_by_length(lengths)(tensors, 0.3))
 
 
 def test_every_word_of_an_overlong_input_keeps_its_subwords_and_context(tiny):

@@ -11,7 +11,7 @@ from arcvec.models.features.parses import Parses
 from arcvec.native.arrays import Array, Bools, Ints, Longs, offsets_of, ranges
 
 SEGMENT = 400  # Words. Scores are quadratic, so a longer sentence is parsed in parts, whose trees are then joined.
-_BATCH_WORDS = 1800
+BATCH_WORDS = 1800
 _JOINING_SURPRISAL = 5
 
 
@@ -23,7 +23,9 @@ class Batch(NamedTuple):
     bounds: Ints  # Within the batch
 
 
-def sorted_batches(starts: Array, lengths: Array, wanted: Bools | None = None) -> Iterator[Batch]:
+def sorted_batches(
+    starts: Array, lengths: Array, wanted: Bools | None = None, batch_words: int = BATCH_WORDS
+) -> Iterator[Batch]:
     """Group the sequences that have these starts and lengths, or the `wanted` ones, shortest first."""
     order = lengths.argsort(kind="stable")
     if wanted is not None:
@@ -31,7 +33,7 @@ def sorted_batches(starts: Array, lengths: Array, wanted: Bools | None = None) -
     if not len(order):
         return
     words_before = offsets_of(lengths[order])[:-1]
-    firsts = words_before.searchsorted(np.arange(0, words_before[-1] + 1, _BATCH_WORDS)).tolist()
+    firsts = words_before.searchsorted(np.arange(0, words_before[-1] + 1, batch_words)).tolist()
     for first, end in pairwise(dict.fromkeys([*firsts, len(order)])):  # A long sequence can make a first repeat.
         chosen = order[first:end]
         yield Batch(chosen, ranges(starts[chosen], lengths[chosen]), offsets_of(lengths[chosen]).astype(np.int32))

@@ -39,6 +39,7 @@ _LAYER_NUMBER = re.compile(r"\.layers?\.(\d+)\.")
 class _Position:
     """How far a run has come."""
 
+    batch_words: int  # A run that goes on on another device must keep its batches.
     steps: int = 0
     rounds: int = 0
     steps_in_round: int = 0
@@ -63,13 +64,13 @@ class FineTuning:
         self._run = run
         self._title = f"{run.member}transformer"
         self._checkpoint = run.checkpoint("transformer")
-        self._batch_words = min(settings.batch, max(_SMALLEST_BATCH, words // _LEAST_STEPS_PER_EPOCH))
+        self._words = words
+        most_words = settings.batch if network.root.device.type == "cpu" else settings.gpu_batch
         self._epochs = settings.epochs_for(words)
-        self._expected_steps = settings.steps or math.ceil(self._epochs * words / self._batch_words)
         groups = _parameter_groups(network, settings)
         self._optimizer = torch.optim.AdamW(groups, betas=_BETAS, fused=True)
         self._trained = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
-        self._position = _Position()
+        self._position = _Position(min(most_words, max(_SMALLEST_BATCH, words // _LEAST_STEPS_PER_EPOCH)))
         self._recent_losses: list[float] = []
         self._saved_at = time.monotonic()
 
@@ -84,6 +85,10 @@ class FineTuning:
                 self._network.eval()
                 progress.note(f"{self._title} epoch {round(self._epochs_done(), 2):g}: dev {evaluate()}")
 
+    @property
+    def _expected_steps(self) -> int:
+        return self._settings.steps or math.ceil(self._epochs * self._words / self._position.batch_words)
+
     def _epochs_done(self) -> float:
         return (self._position.rounds + self._position.share_of_round) / self._windows.per_epoch
 
@@ -95,7 +100,7 @@ class FineTuning:
     def _run_round(self, advance: progress.Advance) -> None:
         position = self._position
         examples = self._windows.of_round(position.rounds)
-        batches = examples.batches(self._batch_words, np.random.default_rng([self._run.seed, position.rounds]))
+        batches = examples.batches(position.batch_words, np.random.default_rng([self._run.seed, position.rounds]))
         self._network.train()
         for batch in batches[position.steps_in_round :]:
             self._step(examples, batch)
@@ -114,7 +119,7 @@ class FineTuning:
     def _step(self, examples: TeacherExamples, batch: SequenceWords) -> None:
         seed_torch(self._run.seed, self._position.steps + 1)  # So a resumed run repeats an unbroken one.
         loss = examples.loss(self._network, batch)
-        torch.autograd.backward(loss / self._batch_words)
+        torch.autograd.backward(loss / self._position.batch_words)
         length = torch.nn.utils.clip_grad_norm_(self._trained.values(), _LONGEST_GRADIENT)
         if not math.isfinite(length):
             raise InputError(f"training the {self._title} diverged; try a lower --learning-rate")

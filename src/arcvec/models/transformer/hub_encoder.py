@@ -11,11 +11,11 @@ import torch
 import transformers
 from huggingface_hub import ModelCard, hf_hub_download
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 from transformers.initialization import no_init_weights
 
 from arcvec.errors import InputError, require_choice
+from arcvec.models.transformer.packed_attention import PACKED_ATTENTION, attention_within
 from arcvec.models.transformer.subwords import RESERVED_POSITIONS, Pack, Subwords
 from arcvec.native.arrays import offsets_of, ranges
 
@@ -24,7 +24,6 @@ Encoder = Any  # A `transformers.PreTrainedModel`
 # Only listed architectures are built, so that no config can make `transformers` fetch or run anything.
 _PACKED_TYPES = ("bert", "camembert", "electra", "roberta", "xlm-roberta")
 _PADDED_TYPES = ("deberta-v2", "distilbert", "modernbert", "mpnet")  # These run in padded batches of like length.
-_PACKED_ATTENTION = "arcvec_packed"
 _PADDED_BATCH = 256  # Subwords
 _LONGEST_INPUT = 512
 
@@ -112,7 +111,7 @@ def _architecture(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def _build_options(model_type: str) -> dict[str, Any]:
     require_choice("the encoder's architecture", model_type, sorted(_PACKED_TYPES + _PADDED_TYPES))
-    attention = _PACKED_ATTENTION if model_type in _PACKED_TYPES else "eager"
+    attention = PACKED_ATTENTION if model_type in _PACKED_TYPES else "eager"
     return {"attn_implementation": attention, "dtype": torch.float32, "trust_remote_code": False}
 
 
@@ -129,43 +128,13 @@ def encode_subwords(encoder: Encoder, pack: Pack, device: torch.device) -> Tenso
         return _encode_padded(encoder, ids, pack)
     first_position = getattr(encoder.embeddings, "padding_idx", -1) + 1  # RoBERTa's start after its padding token.
     positions = ranges(np.full(len(pack.lengths), first_position), pack.lengths)
-    lengths, counts = np.unique(pack.lengths, return_counts=True)
     states: Tensor = encoder(
         input_ids=ids[None],
         position_ids=torch.as_tensor(positions, device=device)[None],
         token_type_ids=torch.zeros_like(ids)[None],
-        packed_shapes=list(zip(counts.tolist(), lengths.tolist(), strict=True)),
+        attend=attention_within(pack.lengths, device),
     ).last_hidden_state[0]
     return states
-
-
-def _packed_attention(
-    module: object,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    mask: None,
-    *,
-    packed_shapes: list[tuple[int, int]],
-    scaling: float,
-    **_: object,
-) -> tuple[Tensor, None]:
-    """Attend within each input of a pack, which holds `count` inputs of `length` for each of `packed_shapes`.
-
-    The tensors are (1, heads, subwords, head size), and the result is (1, subwords, heads, head size).
-    """
-    sizes = [count * length for count, length in packed_shapes]
-    groups = [tensor[0].transpose(0, 1).float().split(sizes) for tensor in (query, key, value)]
-    attended = []
-    with torch.autocast(query.device.type, enabled=False):  # Products this small are faster in float32.
-        for shape, *group in zip(packed_shapes, *groups, strict=True):
-            queries, keys, values = (tensor.unflatten(0, shape).transpose(1, 2) for tensor in group)
-            mixed = scaled_dot_product_attention(queries, keys, values, scale=scaling)
-            attended.append(mixed.transpose(1, 2).flatten(0, 1))
-    return torch.cat(attended)[None], None
-
-
-transformers.AttentionInterface.register(_PACKED_ATTENTION, _packed_attention)
 
 
 def _encode_padded(encoder: Encoder, ids: Tensor, pack: Pack) -> Tensor:

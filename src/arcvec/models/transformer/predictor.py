@@ -15,11 +15,18 @@ from arcvec.models.constraints.graph_evidence import BatchScores, GraphEvidence
 from arcvec.models.features.given_tags import completed_tags, word_tags
 from arcvec.models.features.outputs import Outputs
 from arcvec.models.features.parses import Parses, new_parses
-from arcvec.models.features.segments import Batch, join_segments, joining_label, segment_bounds, sorted_batches
+from arcvec.models.features.segments import (
+    BATCH_WORDS,
+    Batch,
+    join_segments,
+    joining_label,
+    segment_bounds,
+    sorted_batches,
+)
 from arcvec.models.features.sentence_judging import Reader
 from arcvec.models.features.tagset import best_tags
 from arcvec.models.features.tree_search import find_trees
-from arcvec.models.transformer.hardware import using_threads
+from arcvec.models.transformer.hardware import mixed_precision, using_threads
 from arcvec.models.transformer.subwords import Spellings, Subwords
 from arcvec.models.transformer.teacher_network import TeacherNetwork, Views
 from arcvec.native.arrays import Array, Floats, Ints, Longs, offsets_of, ranges
@@ -29,7 +36,7 @@ from arcvec.text.trees import head_rows
 _SURE_OF_SCRIPT = 0.6  # A probability
 _MOST_SURPRISAL = 100
 _PACK_WORDS_ON_CPU = 450  # Few enough for a layer's states to stay in the cache
-_PACK_WORDS_ON_GPU = 10_000
+_PACK_WORDS_ON_GPU = 6000
 # The encoder judges every place between two tokens, but for those where the tokeniser is this sure of a boundary.
 _SURE_START = 5.0  # As log-odds
 
@@ -52,6 +59,7 @@ class Predictor:
         self._outputs = outputs
         self._threads = threads
         self._pack_words = _PACK_WORDS_ON_CPU if network.root.device.type == "cpu" else _PACK_WORDS_ON_GPU
+        self._batch_words = max(self._pack_words, BATCH_WORDS)
         self._judged = _Judged()
 
     @property
@@ -69,7 +77,7 @@ class Predictor:
         spellings, words = self._subwords.spell(forms), forms.tolist()
         self._judged.states = {}
         with self._running():
-            for batch in sorted_batches(starts, lengths):
+            for batch in sorted_batches(starts, lengths, batch_words=self._batch_words):
                 states = self._encode(spellings, words, batch, self._judged.states)
                 opinions[batch.rows] = _array(self._network.starts(self._network.views_of(states).word)[:, 0])
         return opinions
@@ -88,7 +96,8 @@ class Predictor:
             chosen = numbers[pack_numbers == pack_number]
             bounds = offsets_of(lengths[chosen])
             pack = self._subwords.pack(spellings, ranges(starts[chosen], lengths[chosen]), bounds)
-            states = self._network.encode(pack)
+            with mixed_precision(self._network.root.device):
+                states = self._network.encode(pack).float()
             for number, (start, end) in zip(chosen, pairwise(bounds.tolist()), strict=True):
                 known[sequences[number]] = states[start:end]
         return torch.cat([known[sequence] for sequence in sequences])
@@ -108,7 +117,7 @@ class Predictor:
         if search.repair and makes_trees and outputs.tagset.tags:
             evidence = search.repair.evidence = GraphEvidence(search.repair.rulebook, outputs, word_count)
         with self._running():
-            for batch in sorted_batches(segments[:-1], np.diff(segments)):
+            for batch in sorted_batches(segments[:-1], np.diff(segments), batch_words=self._batch_words):
                 views = self._network.views_of(self._encode(spellings, words, batch, dict(judged)))
                 if outputs.tagset.tags:
                     wanted = wanted_tags[batch.rows] if given else wanted_tags

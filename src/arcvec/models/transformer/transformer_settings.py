@@ -29,6 +29,7 @@ class TransformerSettings(AnalyserSettings):
     dropout: float = option(0.15, "Dropout of the layers above the encoder.", between=(0, 0.95))
 
     batch: int = 600  # Words
+    gpu_batch: int = 1800  # A GPU takes no longer for these.
     warm_up: float = 0.06  # The share of the run over which the rate rises
     layer_decay: float = 0.9  # A layer's rate, as a share of the rate of the layer above it
     head_boost: float = 15.0  # The rate of the new layers above the encoder, as a multiple of `learning_rate`
