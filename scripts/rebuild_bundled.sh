@@ -33,6 +33,6 @@ done
 
 # More spellings would make the files larger than 16 MB.
 student=(--silver "$work/silver" --epochs 3 --credit "$taught")
-train en-accurate --init "$work/first/accurate.arcvec" "${student[@]}" --silver-spellings 17000 --learning-rate 0.003
-train en-fast --init "$work/first/fast.arcvec" "${student[@]}" --silver-spellings 9000 --learning-rate 0.002
+train en-accurate --init "$work/first/accurate.arcvec" "${student[@]}" --spellings 17000 --learning-rate 0.003
+train en-fast --init "$work/first/fast.arcvec" "${student[@]}" --spellings 9000 --learning-rate 0.002
 cp "$work/en-accurate.arcvec" "$work/en-fast.arcvec" "$bundled/"

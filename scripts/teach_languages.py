@@ -19,9 +19,10 @@ from arcvec.formats.catalogue import catalogue
 from arcvec.formats.decoding import read_lines
 from arcvec.formats.treebank import files_by_role, read_treebank
 
+TEACHER = {"preset": "transformer", "learning_rate": 6e-5}
 STUDENT = {"preset": "accurate", "layers": 2}
-SILVER_SPELLINGS = 20_000  # With more, a model passes 6.5 MB.
-SPECIALISING_STEPS = 80
+TAUGHT_STUDENT = {"spellings": 28_000, "epochs": 10}  # With more spellings, a model passes 6.5 MB.
+SPECIALISING_STEPS = 300
 CHARACTERS_PER_WORD = 6
 CHARACTERS_PER_WORD_WITHOUT_SPACES = 2
 SHARD_WORDS = 25_000  # All that an interruption loses
@@ -42,16 +43,14 @@ def trained(output: Path, treebank: Any, **options: Any) -> Path:
     return output
 
 
-def joint_teacher(languages: list[Language], work: Path, encoder: str, epochs: int) -> Path:
+def joint_teacher(languages: list[Language], work: Path, **options: Any) -> Path:
     """Fine-tune the encoder on all the treebanks, each repeated to weigh as the square root of its size."""
     files = [files_by_role(language.treebank) for language in languages]
     sizes = [read_treebank(by_role["train"]).word_count for by_role in files]
     repeats = [round(math.sqrt(max(sizes) / size)) for size in sizes]
     train = [file for by_role, count in zip(files, repeats, strict=True) for file in by_role["train"] * count]
     dev = [file for by_role in files for file in by_role["dev"]]
-    return trained(
-        work / "teacher.arcvec", train, dev=dev or None, preset="transformer", encoder=encoder, epochs=epochs
-    )
+    return trained(work / "teacher.arcvec", train, dev=dev or None, **TEACHER, **options)
 
 
 def choose_text(language: Language, words: int, output: Path) -> None:
@@ -86,7 +85,7 @@ def silver_trees(language: Language, joint: Path, work: Path, words: int) -> Pat
     """Give the teacher this language's own tokeniser, lemmas, tags and labels, and have it parse the text."""
     folder = work / language.treebank.name
     folder.mkdir(exist_ok=True)
-    options = {"preset": "transformer", "encoder": str(joint), "steps": SPECIALISING_STEPS, "learning_rate": 5e-5}
+    options = TEACHER | {"encoder": str(joint), "steps": SPECIALISING_STEPS, "learning_rate": 4e-5}
     teacher = trained(folder / "teacher.arcvec", language.treebank, **options)
     choose_text(language, words, folder / "text.txt")
     arcvec.parse(folder / "text.txt", f"{folder / 'trees'}/", model=teacher, shard_words=SHARD_WORDS, progress=True)
@@ -107,11 +106,13 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
 
     credits = {entry.treebank: entry.credit for entry in catalogue().values()}
-    joint = joint_teacher(languages, work, arguments.encoder, arguments.teacher_epochs) if words else None
+    joint = (
+        joint_teacher(languages, work, encoder=arguments.encoder, epochs=arguments.teacher_epochs) if words else None
+    )
     for language in languages:
         output, options = work / f"{language.treebank.name}.arcvec", dict(STUDENT)
         if joint and not output.exists():
-            options |= {"silver": silver_trees(language, joint, work, words), "silver_spellings": SILVER_SPELLINGS}
+            options |= TAUGHT_STUDENT | {"silver": silver_trees(language, joint, work, words)}
         trained(output, language.treebank, credit=credits.get(language.treebank.name), **options)
 
 

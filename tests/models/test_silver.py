@@ -44,10 +44,11 @@ def test_a_student_learns_what_only_the_silver_trees_show(preset, options, silve
     assert 0.95 * silver.word_count < taught.metadata["data"]["model_labelled_words"] <= silver.word_count
 
 
-def test_silver_adds_only_its_commonest_spellings(silver, toy_train, toy_dev, toy_model):
-    options = {"hidden": 32, "steps": 2, "silver_spellings": 3}
-    taught = arcvec.train(toy_train, dev=toy_dev, silver=silver, **options)
-    assert len(taught.stages.words) == len(toy_model.stages.words) + 3
+def test_a_limited_vocabulary_has_the_commonest_spellings_of_both_sources(silver, toy_train, toy_dev):
+    options = {"dev": toy_dev, "silver": silver, "hidden": 32, "steps": 2}
+    small, large = (arcvec.train(toy_train, spellings=limit, **options) for limit in (20, 10_000))
+    assert sorted(small.stages.words.counts) == sorted(large.stages.words.counts)[-20:]
+    assert has_row(large, "gluon") and not has_row(small, "gluon")
 
 
 def test_dev_sentences_among_the_silver_ones_are_left_out(toy_train, toy_dev):

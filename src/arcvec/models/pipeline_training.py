@@ -33,6 +33,8 @@ from arcvec.text.syntax.deps_column import has_graphs
 from arcvec.training.loop import Run
 from arcvec.training.windows import sample
 
+_SILVER_SPELLINGS = 50_000
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -125,9 +127,14 @@ def train_stages(train: Corpus, dev: Document, start: Stages, plan: Plan, run: R
 
 
 def _index_words(train: Corpus, silver: Corpus | None, start: WordIndex, plan: Plan) -> WordIndex:
-    words = start.extended(count_forms(block.form for block in train))
-    if silver is not None:
-        words = words.extended(count_forms(block.form for block in silver), plan.settings.silver_spellings)
+    of_treebank = count_forms(block.form for block in train)
+    of_silver = count_forms(block.form for block in silver or ())
+    if plan.settings.spellings is not None:
+        words = start.extended(of_treebank + of_silver, plan.settings.spellings)
+    else:
+        words = start.extended(of_treebank)
+        if of_silver:
+            words = words.extended(of_silver, _SILVER_SPELLINGS)
     if plan.trees_only or plan.gold_tags:  # A model that has learnt from gold tags follows them by itself.
         return words
     stand_ins = choose_stand_ins(sample(train, has_any_tree))

@@ -37,8 +37,11 @@ class AnalyserSettings(Checked):
     can_continue: ClassVar[bool] = True  # Whether training can go on from a trained model
 
     epochs: int | None = option(None, "Most passes over the treebank, and over any silver trees.", at_least=1)
-    silver_spellings: int = option(
-        50_000, "Most spellings (forms, shapes and affixes) that silver trees add to the vocabulary.", at_least=0
+    spellings: int | None = option(
+        None,
+        "Most spellings (forms, shapes and affixes) that training adds to the vocabulary.",
+        at_least=1,
+        default_help="the treebank's, and 50,000 from silver trees",
     )
     adapt_vectors: bool = True  # Standardise the pre-trained vectors, and learn a projection of them
 
