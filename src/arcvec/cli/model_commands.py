@@ -140,7 +140,7 @@ def models(json: Json = False) -> None:
         )
     print_table(rows, "<<><<")
     if not all(entry["scores_are_comparable"] for entry in listed):
-        print("\n* On a treebank that was split anew, so not comparable with published scores")
+        print("\n* Not comparable with published scores, which are for other splits of the treebank")
 
 
 def warm_up(

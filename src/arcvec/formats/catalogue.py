@@ -28,7 +28,7 @@ class Entry:
     treebank: str | None = None
     credit: str | None = None  # For the treebank, as a rebuilt model is to carry it
     udpipe_names: list[str] = field(default_factory=list)
-    scores_are_comparable: bool = True  # With published ones, which they are not if the treebank was split anew
+    scores_are_comparable: bool = True  # With published ones, which may be for another split of the treebank
 
     @property
     def file(self) -> Path:

@@ -18,7 +18,7 @@ _LOOK_BACK = 80  # Characters
 _TRAILING_PUNCTUATION = ".,;:!?'*،؛؟।"
 
 _NAME = rf"[{ALPHABETIC}_]++(?:[.+%-][{ALPHABETIC}_]++)*+"  # Reads the same backwards
-_IN_URL = rf"[^{WHITE}<>\"()\[\]{{}}«»\u2013-\u2027\u2600-\u27bf\u3000-\u303f\uff01-\uff1f\U0001f000-\U0001faff]"
+_IN_URL = rf"[^{WHITE}<>\"()\[\]{{}}«»\u2013-\u2027\u2600-\u27bf\u3000-\u309f\uff01-\uff1f\U0001f000-\U0001faff]"
 _REST_OF_URL = re.compile(rf"(?:{_IN_URL}++|\({_IN_URL}*+\)|\[{_IN_URL}*+\])*+")
 _FOOTNOTES = re.compile(r"(?<=[.,;])(?:\[[0-9a-z]{1,3}\]){1,20}\Z")
 _DOMAIN = re.compile(rf"@(?:[{ALPHABETIC}-]{{1,63}}\.){{1,8}}[{ALPHABETIC}]{{2,63}}")

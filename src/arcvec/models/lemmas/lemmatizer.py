@@ -44,6 +44,7 @@ UNATTESTED, HAS_VECTOR, IS_WORD, IS_LEMMA, HAS_RULE, VERBATIM = range(1, 7)
 
 _SHORTEST_GUESSED_STEM = 2  # Bytes
 _NEVER_TYPOS = ("PROPN", "X")  # Names and foreign words may be spelt in any way.
+_STOP = ord(".")
 _NO_KEYS = np.zeros(1, np.uint64)
 
 
@@ -246,12 +247,13 @@ def _lemmatize(
             continue
         folded = scratch[0, : write_folded(form, tables.lower_case, scratch[0])]
         candidate, advised = scratch[1], signed(advice[case])
+        has_no_ending = shapes[case] == FILE_NAME or (len(form) > 0 and form[-1] == _STOP)  # As an abbreviation
         best_level = 0
         for kind in range(rules.shape[1]):
             if best_level >= IS_LEMMA or (kind == UPOS_ENDINGS and best_level >= HAS_VECTOR):
                 break
             by_ending = kind >= TAG_ENDINGS
-            if by_ending and shapes[case] == FILE_NAME:
+            if by_ending and has_no_ending:
                 break
             rule = rules[case, kind]
             first = -1 if kind == TAG_ENDINGS else 0  # Alternative -1 is the advice.

@@ -19,9 +19,11 @@ _LONGEST_TOKEN = 40
 _REMEMBERED_FORMS = 1 << 16
 _VERB_TAGS = wordlist.TAG_NUMBERS["VERB"], wordlist.TAG_NUMBERS["AUX"]
 # A verb keeps its stress when pronouns are attached, and an accent then shows where that is.
-_WITHOUT_ACCENTS = str.maketrans("áéíóúÁÉÍÓÚ", "aeiouAEIOU")
+_WITHOUT_ACCENTS = str.maketrans("áéêíóôúÁÉÊÍÓÔÚ", "aeeioouAEEIOOU")
 _INFINITIVE_ENDINGS = ("ar", "er", "ir", "ír")
 _GERUND_ENDINGS = ("ándo", "iéndo", "yéndo")
+# Unlike parte, gobiernos and perla, next to no other words end like these.
+_SURE_INFINITIVE = re.compile(r"\w{3,}(?:ar(?:me|se|nos|l[aoe]s?)|[ei]rles?|ir(?:se|nos|l[ao]s?))")
 _IMPERATIVE = re.compile(r".*[áéíóú][^aeiouáéíóú]*[iu]?[ae]n?")  # Stressed on its last syllable but one
 
 
@@ -45,14 +47,25 @@ class Clitics:
         if not (self._contractions or self._cues.hyphen_clitics or self._cues.enclitics):
             return learned
         words = [] if learned is None else list(learned.words)
-        choice_of_form = np.full(len(form.strings), MISSING, np.int32)
+        choice_of_form, choice_before_lower_case = np.full((2, len(form.strings)), MISSING, np.int32)
+        is_unsplit, is_lower_case = np.zeros((2, len(form.strings)), np.bool_)
         for number, spelled in enumerate(form.strings):
+            lower = spelled.lower()
+            is_unsplit[number], is_lower_case[number] = lower in self._cues.unsplit, spelled.islower()
             if len(spelled) <= _LONGEST_TOKEN and (split := self._words_of(spelled)):
-                choice_of_form[number] = len(words)
+                choice_of_form[number] = choice_before_lower_case[number] = len(words)
                 words.append(split)
-        choice = choice_of_form[form.ids]
+            elif (
+                lower in self._contractions
+                and spelled.istitle()
+                and (split := self._contractions[lower].apply(spelled))
+            ):
+                choice_before_lower_case[number] = len(words)  # Al final is no name.
+                words.append(split)
+        next_is_lower_case = np.append(is_lower_case[form.ids[1:]], False)
+        choice = np.where(next_is_lower_case, choice_before_lower_case[form.ids], choice_of_form[form.ids])
         if learned is not None:
-            choice = np.where(choice == MISSING, learned.choice, choice)
+            choice = np.where((choice == MISSING) & ~is_unsplit[form.ids], learned.choice, choice)
         return Expansions(choice, words) if words else None
 
     def _words_of(self, token: str) -> Words | None:
@@ -73,6 +86,8 @@ class Clitics:
             return None if may_be_name else self._contractions[lower].apply(token)
         if found := self._hyphenated.fullmatch(token):
             verb, clitics, ending = found.groups("")
+            if ending and clitics.lower().startswith(("-lo", "-la")):  # These have swallowed the r: fá-lo-ei, farei
+                verb = verb[:-1] + verb[-1].translate(_WITHOUT_ACCENTS) + ("R" if verb.isupper() else "r")
             return verb + ending.removeprefix("-"), *clitics.split("-")[1:]
         return self._split_enclitics(token)
 
@@ -84,7 +99,8 @@ class Clitics:
         verb, *clitics = filter(None, found.groups())
         if len(clitics) == 2 and not self._takes_enclitics(verb.lower(), clitics):
             verb, clitics = verb + clitics[0], clitics[1:]  # As in mételo
-        if not self._takes_enclitics(verb.lower(), clitics):
+        is_surely_verb = token.islower() and _SURE_INFINITIVE.fullmatch(token)
+        if not (is_surely_verb or self._takes_enclitics(verb.lower(), clitics)):
             return None
         keeps_accent = verb.lower().endswith(("aír", "eír", "oír"))
         return verb if keeps_accent else verb.translate(_WITHOUT_ACCENTS), *clitics

@@ -30,6 +30,9 @@ _FORMS = {
     "abbreviations": _ABBREVIATION,
     "closing_abbreviations": _ABBREVIATION,
     "before_numbers": _ABBREVIATION,
+    "abbreviated_endings": (r"\w+\.", "the end of a word and its stop, such as str."),
+    "inner_marks": (r"[^\w\s]", "one mark"),
+    "final_marks": (r"[^\w\s]", "one mark"),
     "decimal_marks": (r"[^\w\s]", "one mark"),
     "handle_marks": (r"[^\w\s]", "one mark"),
     "contractions": (r"[^\s=+]+=[^\s=+]+(\+[^\s=+]+)+", "a token and its words, such as zum=zu+dem"),
@@ -60,6 +63,9 @@ class CueWords(NamedTuple):
     abbreviations: frozenset[str] = frozenset()
     closing_abbreviations: frozenset[str] = frozenset()  # A capital after them starts a sentence.
     before_numbers: frozenset[str] = frozenset()
+    abbreviated_endings: frozenset[str] = frozenset()
+    inner_marks: frozenset[str] = frozenset()  # No sentence starts after them.
+    final_marks: frozenset[str] = frozenset()  # Only a capital starts a sentence after them.
     decimal_marks: frozenset[str] = frozenset()
     handle_marks: frozenset[str] = frozenset()  # They start a user's name or a hashtag.
     before_ordinals: frozenset[str] = frozenset()
@@ -72,7 +78,7 @@ class CueWords(NamedTuple):
     hyphen_clitics: frozenset[str] = frozenset()  # Each is a word of a multi-word token.
     after_clitics: frozenset[str] = frozenset()  # Endings of the verb that follow its clitics
     enclitics: frozenset[str] = frozenset()
-    unsplit: frozenset[str] = frozenset()  # They only look as if they had an elision or a clitic.
+    unsplit: frozenset[str] = frozenset()  # They only look as if they had several words.
     same_letters: frozenset[str] = frozenset()  # For `models/respelling.py`
 
     # For `stop_rules`. Words are in lower case, except units.

@@ -22,6 +22,10 @@ _AMOUNT_BEFORE = re.compile(r"[0-9°º]\s?\Z")
 _SPACED_PART = re.compile(r"\S+")
 _PART = re.compile(r"[^\s.]+\.")
 _FIRST_WIDE = 0x3000  # From here on, punctuation is Chinese or Japanese, and has no spaces around it.
+_CLOSERS = "」』）】〉》］”’)\\]、，…"
+_AMBIGUOUS_STOPS = ".．!?"  # These also stand in numbers and Latin names.
+_WIDE_LETTER = re.compile("[\u3005-\u9fff]")
+_REMEMBERED_WORDS = 1 << 14
 _LOOK_BACK = 16  # Characters
 _LONGEST_QUOTATION = 400  # Characters. A mark that is closed later than this has probably lost its partner.
 
@@ -58,6 +62,7 @@ class WritingRules:
 
     def __init__(self, words: HashTable, cues: CueWords) -> None:
         self._words, self._cues = words, cues
+        self._remembered_openers: dict[str, bool] = {}
         self._rules: list[tuple[re.Pattern[str], Rule]] = []
         self._entries: dict[str, str] = {}  # Of the abbreviations, by their spellings without spaces
         for entry in cues.before_numbers | cues.closing_abbreviations | cues.abbreviations | cues.titles:
@@ -67,12 +72,22 @@ class WritingRules:
 
         if self._entries:
             self._add(_abbreviation_pattern(self._entries), self._abbreviation)
+        if cues.abbreviated_endings:
+            self._add(rf"(?<!\w)(?=\w++\.\s[0-9])\w+?{any_of(cues.abbreviated_endings)}", self._before_number)
+        if cues.inner_marks:
+            self._add(rf"{any_of(cues.inner_marks)}[^\S\n]++(?=\S)", self._goes_on)
+        if cues.final_marks:
+            self._add(rf"{any_of(cues.final_marks)}[^\S\n]++(?=[—–]?(?P<word>{_LETTER}))", self._after_final_mark)
+            self._add(r"(?<=\w)[ \u00a0](?=(?P<word>[0-9A-ZÀ-ÞА-Я]\w*+))", self._after_bare_word)
+        if cues.unsplit and (joined := [word for word in cues.unsplit if "-" in word]):
+            self._add(rf"(?i)(?<![\w-])(?=\w++-){any_of(joined)}(?![\w-])", self._one_token)
         if cues.decimal_marks:
+            self._add(r"(?<![\w.])(?:[0-9]++\.?[ºª]|[nN]\.?[º°])s?(?![^\W\d])", self._one_token)  # 1.º, n°
             self._add(rf"(?<![0-9])[0-9]++(?:{any_of(cues.decimal_marks)}[0-9]++)++", self._number)
         if cues.handle_marks:
             self._add(rf"(?<!\S){any_of(cues.handle_marks)}{_LETTER}\w*+(?:-\w++)*+", self._one_token)
         if cues.before_ordinals or cues.after_ordinals:
-            self._add(r"(?<![\w.,:])(?:[0-9]{1,2}\.)?[0-9]{1,3}\.(?![0-9.])", self._ordinal)
+            self._add(r"(?<![\w.,:])(?:(?:[0-9]{1,2}\.)?[0-9]{1,3}|[IVX]{2,5})\.(?![0-9.])", self._ordinal)
         if cues.elisions:
             choices = rf"{any_of(cues.unsplit)}\b|(?P<short>{any_of(cues.elisions)})"
             self._add(rf"(?i)(?<![\w-])(?=\w++['’])(?:{choices})", self._elision)
@@ -86,7 +101,7 @@ class WritingRules:
         for pair in sorted(cues.quotes):
             self._add(_quotation_pattern(pair[0], pair[1]), self._quotation)
         if cues.full_stops:
-            self._add(rf"{any_of(cues.full_stops)}{{1,9}}+(?=\w)", self._full_stop)
+            self._add(rf"{any_of(cues.full_stops)}{{1,9}}+(?=[^\s{_CLOSERS}])", self._full_stop)
 
     def _add(self, pattern: str, rule: Rule) -> None:
         self._rules.append((re.compile(pattern), rule))
@@ -132,6 +147,24 @@ class WritingRules:
         follows_amount = _AMOUNT_BEFORE.search(found.string, max(found.start() - 2, 0), found.start())
         is_before_initial = len(following["word"]) == 1 and bool(following["stop"])
         return is_before_initial or not (follows_amount or self._is_opener(following["word"]))
+
+    def _before_number(self, found: re.Match[str], rulings: Rulings) -> None:
+        """Keep its stop with `Hauptstr.`, and its number in the sentence."""
+        rulings.wholes.append(found.span())
+        _rule_on_start(rulings, found.end() + 1, starts=False)
+
+    def _goes_on(self, found: re.Match[str], rulings: Rulings) -> None:
+        _rule_on_start(rulings, found.end(), starts=False)
+
+    def _after_final_mark(self, found: re.Match[str], rulings: Rulings) -> None:
+        """Keep a speech tag with its speech: `— Tu viens ? demanda Paul.`"""
+        if found["word"].islower():
+            self._goes_on(found, rulings)
+
+    def _after_bare_word(self, found: re.Match[str], rulings: Rulings) -> None:
+        """Tell a name or a number, which says nothing, from the capital that may follow a heading."""
+        if not self._is_opener(found["word"]):
+            self._goes_on(found, rulings)
 
     def _number(self, found: re.Match[str], rulings: Rulings) -> None:
         """Keep `1.234,50` and `3.5.2020` whole, but not the list `1,2,3`."""
@@ -197,6 +230,8 @@ class WritingRules:
 
     def _full_stop(self, found: re.Match[str], rulings: Rulings) -> None:
         """Start a sentence after `。`, though no space follows."""
+        if found[0][0] in _AMBIGUOUS_STOPS and not _WIDE_LETTER.match(found.string, max(found.start() - 1, 0)):
+            return
         rulings.cuts += found.span()
         rulings.starts.append(found.end())
 
@@ -204,8 +239,13 @@ class WritingRules:
         """Say whether a word has a capital that little but the start of a sentence would give it."""
         if not word[0].isupper():
             return False
+        if word in self._remembered_openers:
+            return self._remembered_openers[word]
         entry = wordlist.entry_of(word, self._words)
-        return wordlist.is_function_word(entry) or wordlist.usual_case(entry) == wordlist.LOWER_CASE
+        is_opener = wordlist.is_function_word(entry) or wordlist.usual_case(entry) == wordlist.LOWER_CASE
+        if len(self._remembered_openers) < _REMEMBERED_WORDS:
+            self._remembered_openers[word] = is_opener
+        return is_opener
 
 
 def _rule_on_start(rulings: Rulings, position: int, starts: bool) -> None:
