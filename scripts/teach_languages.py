@@ -19,10 +19,10 @@ from arcvec.formats.catalogue import catalogue
 from arcvec.formats.decoding import read_lines
 from arcvec.formats.treebank import files_by_role, read_treebank
 
-TEACHER = {"preset": "transformer", "learning_rate": 6e-5}
+TEACHER = {"preset": "transformer", "learning_rate": 1.2e-4}  # For an encoder of the base size
 STUDENT = {"preset": "accurate", "layers": 2}
 TAUGHT_STUDENT = {"spellings": 28_000, "epochs": 10}  # With more spellings, a model passes 6.5 MB.
-SPECIALISING_STEPS = 300
+SPECIALISING_STEPS = 80
 CHARACTERS_PER_WORD = 6
 CHARACTERS_PER_WORD_WITHOUT_SPACES = 2
 SHARD_WORDS = 25_000  # All that an interruption loses
@@ -34,10 +34,22 @@ class Language(NamedTuple):
     treebank: Path
     text: Path
 
+    @classmethod
+    def named(cls, pair: str) -> "Language":
+        """Read an argument, and check it before the hours of training start."""
+        treebank, _, text = pair.partition("=")
+        if not (Path(treebank).is_dir() and files_by_role(treebank)["train"]):
+            raise argparse.ArgumentTypeError(f"{treebank} is not a folder with a treebank's train file")
+        if not (text and any(Path(text).glob("*.txt*"))):
+            raise argparse.ArgumentTypeError(f"{pair} should end in = and a folder of .txt files")
+        return cls(Path(treebank), Path(text))
+
 
 def trained(output: Path, treebank: Any, **options: Any) -> Path:
     """Train a model unless it is there, going on from its checkpoint if it has one."""
-    if not output.exists():
+    if output.exists():
+        print(f"{output} is kept; delete it to train it again.")
+    else:
         was_interrupted = output.with_name(f"{output.name}.checkpoint").exists()
         arcvec.train(treebank, output=output, resume=was_interrupted, progress=True, **options)
     return output
@@ -85,7 +97,7 @@ def silver_trees(language: Language, joint: Path, work: Path, words: int) -> Pat
     """Give the teacher this language's own tokeniser, lemmas, tags and labels, and have it parse the text."""
     folder = work / language.treebank.name
     folder.mkdir(exist_ok=True)
-    options = TEACHER | {"encoder": str(joint), "steps": SPECIALISING_STEPS, "learning_rate": 4e-5}
+    options = TEACHER | {"encoder": str(joint), "steps": SPECIALISING_STEPS, "learning_rate": 6e-5}
     teacher = trained(folder / "teacher.arcvec", language.treebank, **options)
     choose_text(language, words, folder / "text.txt")
     arcvec.parse(folder / "text.txt", f"{folder / 'trees'}/", model=teacher, shard_words=SHARD_WORDS, progress=True)
@@ -96,16 +108,15 @@ def main() -> None:
     """Train the teacher, and then each language's model."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("languages", nargs="+", metavar="TREEBANK=TEXT")
+    parser.add_argument("languages", nargs="+", type=Language.named, metavar="TREEBANK=TEXT")
     parser.add_argument("--encoder", default="FacebookAI/xlm-roberta-base")
-    parser.add_argument("--teacher-epochs", type=int, default=2)
-    parser.add_argument("--silver-words", type=int, default=600_000, help="Of each language; 0 does without a teacher.")
+    parser.add_argument("--teacher-epochs", type=int, default=1)
+    parser.add_argument("--silver-words", type=int, default=300_000, help="Of each language; 0 does without a teacher.")
     arguments = parser.parse_args()
-    languages = [Language(*map(Path, pair.split("=", 1))) for pair in arguments.languages]
-    work, words = arguments.work, arguments.silver_words
+    languages, work, words = arguments.languages, arguments.work, arguments.silver_words
     work.mkdir(parents=True, exist_ok=True)
 
-    credits = {entry.treebank: entry.credit for entry in catalogue().values()}
+    credits = {entry.treebank: entry.credit for entry in catalogue().values() if words}  # They name the teacher.
     joint = (
         joint_teacher(languages, work, encoder=arguments.encoder, epochs=arguments.teacher_epochs) if words else None
     )
