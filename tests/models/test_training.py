@@ -7,7 +7,10 @@ from toy_trees import agreement, blank, columns, document
 
 import arcvec
 from arcvec.errors import InputError, SettingError
+from arcvec.models.pipeline_training import Plan
+from arcvec.text.strings import Column
 from arcvec.training import loop as training
+from arcvec.workflows.train import start_from_vectors
 
 QUICK = {"epochs": 3, "hidden": 32}
 
@@ -116,6 +119,19 @@ def test_words_that_only_the_vectors_have_benefit_from_them(tmp_path, preset):
         arcvec.train(trees(0, 700), output=tmp_path / "m", vectors=vectors, preset=preset, hidden=32, epochs=30)
     unseen = trees(700, len(names))
     assert agreement(unseen, arcvec.load(tmp_path / "m")(unseen), "deprel") > 0.95
+
+
+@pytest.mark.parametrize("preset", ["fast", "chen-manning", "parsito"])
+def test_vectors_are_scaled_unless_that_is_switched_off(preset):
+    matrix = np.random.default_rng(0).normal(2, 1, (3, 8)) * [[1], [10], [100]]
+    vectors = arcvec.Vectors(["a", "b", "c"], matrix)
+
+    def taken(**options):
+        words = start_from_vectors(vectors, Plan.of(preset, options), credit=None).stages.words
+        return words.types(Column.of(vectors.words)).pretrained[:, :8]
+
+    np.testing.assert_allclose(np.sqrt((taken() ** 2).mean(axis=1)), 0.1, rtol=0.02)
+    np.testing.assert_allclose(taken(scale_vectors=False), matrix, atol=0.01 * matrix.max())
 
 
 @pytest.mark.parametrize(("fields", "absent"), [((6, 7), "head"), ((3, 4, 5), "upos"), ((2,), "lemma")])

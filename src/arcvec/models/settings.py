@@ -40,7 +40,10 @@ class AnalyserSettings(Checked):
     silver_spellings: int = option(
         50_000, "Most spellings (forms, shapes and affixes) that silver trees add to the vocabulary.", at_least=0
     )
-    adapt_vectors: bool = True  # Standardise the pre-trained vectors, and learn a projection of them
+    scale_vectors: bool = option(
+        True, "Centre the pre-trained vectors and give them one length.", default_help="on", is_architecture=True
+    )
+    adapt_vectors: bool = True  # Learn a projection of the pre-trained vectors
 
     def epochs_for(self, words: int) -> int:
         """Give the most passes over a treebank of this many words."""

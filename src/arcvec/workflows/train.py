@@ -161,7 +161,7 @@ def start_from_vectors(vectors: PathLike | Vectors | None, plan: Plan, credit: s
         "dim": loaded.dim,
         "normalization": asdict(loaded.normalization) if loaded.normalization else None,
     }
-    words = WordIndex.empty(Pretrained.of(loaded, standardize=plan.settings.adapt_vectors))
+    words = WordIndex.empty(Pretrained.of(loaded, standardize=plan.settings.scale_vectors))
     return Start(
         Stages(words), {"vectors": described, "credit": _joined_credits(credit, loaded.metadata.get("credit"))}
     )

@@ -56,7 +56,7 @@ def train_parser(
         optimizer=settings.optimizer,
         weight_decay=settings.weight_decay,
         patience=settings.patience,
-        frozen=("projection0",) if _takes_vectors_as_they_are(words, settings) else (),
+        frozen=("projection0",) if _takes_vectors_unprojected(words, settings) else (),
         price_of_staying=standard_error(dev.word_count) if initial and settings.stays_near_start else None,
     )
     task = _ParsingTask(trees, scheme, words, settings, run.seed, static_rounds=0 if initial else _STATIC_ROUNDS)
@@ -94,7 +94,7 @@ def _word_dim(words: WordIndex, settings: ParserSettings) -> int:
     return settings.dim or words.pretrained_dim or _DEFAULT_DIM
 
 
-def _takes_vectors_as_they_are(words: WordIndex, settings: ParserSettings) -> bool:
+def _takes_vectors_unprojected(words: WordIndex, settings: ParserSettings) -> bool:
     return not settings.adapt_vectors and _word_dim(words, settings) == words.pretrained_dim
 
 
@@ -113,7 +113,7 @@ def _starting_network(
     # A word's row is its change from the pre-trained vector, so words that only the vectors have work alike.
     if words.pretrained or scheme.template.affixes:
         network["embeddings0"][:] = 0
-    if _takes_vectors_as_they_are(words, settings):
+    if _takes_vectors_unprojected(words, settings):
         network["projection0"][:dim, :dim] = np.eye(dim)
     if initial:
         places = {tuple(pair): place for place, pair in enumerate(scheme.classes.tolist())}
