@@ -193,6 +193,8 @@ def test_an_interrupt_stops_running_steps_and_keeps_finished_ones(tmp_path):
         ('metrics = ["words"]\n\n[data]\ntext = "C:\\Users\\me"', "line 4: .*single quotes or with forward slashes"),
         ('metrics = ["words"]\nvectors.file = "C:\\temp\\new.vec"', "single quotes or with forward slashes"),
         ("", "nothing to run"),
+        ('metrics = ["dev.LAS"]\nparser.treebank = "two"\ndata.two = ["a", "b"]', "as only a corpus can"),
+        (f'metrics = ["words"]\ndata."corpus.txt" = [3]\n{SMALL}', "expected a path"),
         ('metric = ["words"]', "is it 'metrics'"),
         (f'metrics = ["words"]\n{SMALL}dims = 3', "is it 'dim'"),
         (f'metrics = ["words"]\n{SMALL}dim = "3"', "dim must be an integer"),
@@ -218,7 +220,8 @@ def test_a_bad_study_is_refused_before_any_work(text, cause, tmp_path):
 def test_the_papers_studies_can_be_planned(study, tmp_path):
     """Stand-ins of the right kind lie where the real data would."""
     write_data(source := tmp_path / "source")
-    for name, path in tomllib.loads(study.read_text())["data"].items():
+    data = tomllib.loads(study.read_text())["data"]
+    for name, path in [(name, path) for name, paths in data.items() for path in np.atleast_1d(paths).tolist()]:
         (target := tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         if path.startswith(("treebanks", "ptb")) and not target.suffix:
             shutil.copytree(source / "treebank", target, dirs_exist_ok=True)
@@ -240,6 +243,15 @@ def test_the_papers_studies_can_be_planned(study, tmp_path):
     plans = plan_study(read_study(study, root=tmp_path), "utf-8", threads=2)
     assert not any(plan.lacking for plan in plans)
     assert sum(len(list(plan.steps())) for plan in plans) > 100
+
+
+def test_a_corpus_may_have_several_paths(tmp_path):
+    study = write_data(tmp_path)
+    (tmp_path / "a.txt").write_text("one two three")
+    (tmp_path / "b.txt").write_text("four five")
+    vectors = 'vectors = {method = "random", corpus = "both", min_count = 1}'
+    study.write_text(f'metrics = ["tokens"]\ndata.both = ["a.txt", "b.txt"]\n{vectors}')
+    assert arcvec.compare(study, tmp_path / "out")["experiments"][0]["rows"][0]["metrics"]["tokens"]["mean"] == 5
 
 
 def test_a_corpus_may_be_a_table(tmp_path):

@@ -63,10 +63,20 @@ class Study:
     experiments: list[Experiment]
 
     def path(self, name: object) -> Path:
-        """Find the file or folder behind a name of the `data` table, a path, or a name that `download` knows."""
+        """Find the one file or folder behind a name."""
+        paths = self.paths(name)
+        if len(paths) > 1:
+            raise InputError(f"{name} lists {len(paths)} paths, as only a corpus can")
+        return paths[0]
+
+    def paths(self, name: object) -> list[Path]:
+        """Find the files or folders behind a name of the `data` table, a path, or a name that `download` knows."""
+        listed = self.data.get(name, name) if isinstance(name, str) else name
+        return [self._find(one) for one in (listed if isinstance(listed, list) and listed else [listed])]
+
+    def _find(self, name: object) -> Path:
         if not isinstance(name, str) or not name:
             raise InputError(f"expected a path or a name from [data], not {name!r}")
-        name = self.data.get(name, name)
         path = self.root / local_path(name, "a study's data").expanduser()
         if path.exists():
             return path

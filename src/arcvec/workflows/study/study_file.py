@@ -88,7 +88,7 @@ def _check_top_level(top: Table, source: str) -> None:
     try:
         check_keys(top, _STUDY_ONLY_KEYS | shared_keys, "the study")
         data = top.get("data", {})
-        check_keys(data, dict.fromkeys(data, str), "[data]")
+        check_keys(data, {name: list if isinstance(paths, list) else str for name, paths in data.items()}, "[data]")
     except ArcvecError as error:
         raise InputError.at(source, None, str(error)) from None
 

@@ -23,6 +23,10 @@ class StudyInputs:
         """Find the file or folder behind a name."""
         return self._study.path(name)
 
+    def paths(self, name: object) -> list[Path]:
+        """Find the files or folders of a corpus, which may be several."""
+        return self._study.paths(name)
+
     def files(self, files: Iterable[Location]) -> tuple[Input, ...]:
         """Hash some local files."""
         return tuple(map(self._input, files))

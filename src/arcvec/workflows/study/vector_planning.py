@@ -88,11 +88,11 @@ class VectorPlanner:
 
     def _text(self, given: Table, settings: Settings) -> Text:
         """Plan the corpus. If a model must see it, raw text is parsed once, for all methods."""
-        path = self._inputs.path(given["corpus"])
+        paths = self._inputs.paths(given["corpus"])
         input_format = given.get("input_format", "auto")
         text_field = str(given.get("text_field", "text"))
         require_choice("input_format", input_format, INPUT_FORMATS)
-        files = self._inputs.files(input_files(path))
+        files = self._inputs.files(input_files(paths))
         default_model = "en" if settings.needs_arcs or settings.lemmas else None
         model_name = given.get("model", default_model)
         if model_name is None:
@@ -101,7 +101,7 @@ class VectorPlanner:
         model = self._inputs.model_or_vectors(model_name)
         raw = [file for file in files if not _is_conllu(file, input_format)]
         if 0 < len(raw) < len(files) and codecs.lookup(self._inputs.encoding).name != "utf-8":
-            raise InputError(f"{path} mixes CoNLL-U with text to be parsed, so it must be in UTF-8")
+            raise InputError(f"{paths[0]} mixes CoNLL-U with text to be parsed, so it must be in UTF-8")
         parsed = {file: ParseText(file, input_format, text_field, model) for file in raw}
         return Text(tuple(parsed.get(file, file) for file in files), "conllu", text_field, model)
 
