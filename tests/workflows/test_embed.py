@@ -126,7 +126,8 @@ def test_rare_labels_fall_back_on_their_base(trees, monkeypatch):
 @pytest.mark.parametrize(("preset", "method"), [(preset, method) for preset in PRESETS for method in PRESETS[preset]])
 def test_presets_give_way_to_options(preset, method, trees):
     recorded = arcvec.embed(method, trees, preset=preset, dim=3).metadata["settings"]
-    assert recorded | PRESETS[preset][method] | {"dim": 3} == recorded and recorded["min_count"] == 100
+    assert recorded | PRESETS[preset][method] | {"dim": 3} == recorded
+    assert recorded["min_count"] == (15 if preset == "meaning" else 100)
 
 
 def test_normalisation_and_vocabulary_limits():

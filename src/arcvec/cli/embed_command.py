@@ -15,7 +15,9 @@ def embed(
     method: Annotated[str, typer.Argument(help=f"One of {', '.join(METHODS)}.")],
     corpus: Annotated[list[str], typer.Argument(help="Text or CoNLL-U: files, folders, or - for standard input.")],
     output: Annotated[str, typer.Option("--output", "-o", help="The vectors: .arcvec, .vec, .bin or .txt.")],
-    preset: Annotated[str | None, typer.Option(metavar="|".join(PRESETS), help="A paper's exact settings.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="|".join(PRESETS), help="A paper's exact settings, or those of en-dm.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option("--model", "-m", help="The model that tokenises and parses raw text.")
     ] = None,

@@ -47,8 +47,11 @@ def to_gensim(vectors: Vectors) -> Any:
     from gensim.models import KeyedVectors
 
     keyed = KeyedVectors(vectors.dim)
-    if len(vectors):
-        keyed.add_vectors(list(vectors.words), np.array(vectors.matrix))
+    lemmas = vectors._lemma_count
+    if lemmas:
+        keyed.add_vectors(vectors.words[:lemmas], np.array(vectors.matrix[:lemmas]))
+    # An inflected form is one more key to its lemma's row, so that it is found but never listed as a neighbour.
+    keyed.key_to_index.update(zip(vectors.words[lemmas:], vectors._lemma_rows.tolist(), strict=True))
     if vectors.counts is not None:
-        keyed.expandos["count"] = vectors.counts.copy()
+        keyed.expandos["count"] = vectors.counts[:lemmas].copy()
     return keyed

@@ -36,9 +36,9 @@ def principal_plane(vectors: Vectors, points: int) -> Array:
 
 
 def _most_frequent(vectors: Vectors, count: int) -> tuple[Longs, Floats]:
-    """Return the rows and vectors of the most frequent words or, without counts, of the first."""
+    """Return the rows and vectors of the most frequent words or, without counts, of the first; no inflections."""
     if vectors.counts is None:
-        rows = np.arange(min(count, len(vectors)))
+        rows = np.arange(min(count, vectors._lemma_count))
     else:
-        rows = np.argsort(-vectors.counts, kind="stable")[:count]
+        rows = np.argsort(-vectors.counts[: vectors._lemma_count], kind="stable")[:count]
     return rows, vectors._finite(vectors.matrix[rows], "a vector")

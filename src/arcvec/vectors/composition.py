@@ -92,7 +92,7 @@ def _own_vector(vectors: "Vectors", relations: Relations | None, word: Word, vis
         return as_input
     model = relations.model
     if model.names is not None:  # LG knows direct contexts only; other words stand as themselves.
-        context_row = relations.context_rows.get(context_name(vectors.words[row], *visit.step))
+        context_row = relations.context_rows.get(context_name(vectors.words[vectors._lemma_row(row)], *visit.step))
         if visit.depth > 1 or context_row is None:
             return as_input
         return np.asarray(model.vectors[context_row])

@@ -26,6 +26,9 @@ class ContextModel:
     labels: Sequence[str] = ()
     matrices: Floats | None = None  # (labels, 2, dim, dim)
     name_labels: Ints | None = None  # For each name, 2 * label + inverse, or NO_LABEL. Early files lack this.
+    unwhitening: Floats | None = (
+        None  # (2, dim, dim): if E and O are whitened, what they must be multiplied by to score
+    )
 
     @classmethod
     def of_contexts(cls, vectors: Floats, contexts: Sequence[Context], counts: Longs) -> "ContextModel":
@@ -58,6 +61,8 @@ class ContextModel:
         _check_floats("output vectors", self.vectors, (rows, dim))
         if self.matrices is not None:
             _check_floats("dependency matrices", self.matrices, (len(self.labels), 2, dim, dim))
+        if self.unwhitening is not None:
+            _check_floats("maps that undo the whitening", self.unwhitening, (2, dim, dim))
 
 
 def _check_floats(name: str, values: Floats, shape: tuple[int, ...]) -> None:

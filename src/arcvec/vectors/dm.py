@@ -13,6 +13,8 @@ and 0 for a negative, gradient ascent gives
 
 `dm_steps` below is this update, one triple at a time (`--batch 1`). By default, triples with one label are batched
 so that the same products become matrix products: see `sampling/dm_batch_steps.py`.
+
+With `--tied`, O is E: one vector for each word learns from both ends of its arcs, and T alone tells them apart.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,7 +23,7 @@ from dataclasses import replace
 import numpy as np
 
 from arcvec.errors import SettingError, warn
-from arcvec.native.arrays import Floats, Ints, aligned_zeros, offsets_of
+from arcvec.native.arrays import Bools, Floats, Ints, aligned_zeros, offsets_of
 from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import LANES, fma, load, load_splat, splat, store, total
 from arcvec.native.simd import clear
@@ -30,15 +32,18 @@ from arcvec.vectors.epochs import Turn
 from arcvec.vectors.methods import Dm
 from arcvec.vectors.preparation.ranked_corpus import RankedCorpus, by_falling_count
 from arcvec.vectors.preparation.word_block import CONTEXT, LABEL, TARGET, Block
+from arcvec.vectors.sampling.arc_mixture import NEARBY_LABEL, nearby_arcs, weighted_arcs, weights_of
 from arcvec.vectors.sampling.dm_batches import Triples, train_in_batches
 from arcvec.vectors.sampling.negative_sampling import update_one
 from arcvec.vectors.sampling.sampling_trainer import SamplingTrainer
+from arcvec.vectors.sampling.subsampling import arcs_between
 from arcvec.vectors.vectors import Vectors
 from arcvec.vectors.workspace import Workspace
 
 MAX_LABELS = 128
 
 _PATH_RATE = 0.2  # Of the arcs' rate. A step on two matrices and two input vectors overshoots sooner.
+_TIED_START = 0.3  # The length of a tied vector at first. Shorter ones are slow to start, and longer ones keep noise.
 
 
 @kernel
@@ -119,11 +124,23 @@ class DmTrainer(SamplingTrainer):
     def __init__(self, corpus: RankedCorpus, settings: Dm, workspace: Workspace, old: Vectors | None = None) -> None:
         if settings.two_arc_paths and corpus.one_way:
             raise SettingError("two_arc_paths needs trees, which a pair file does not hold")
+        if settings.nearby and corpus.one_way:
+            raise SettingError("nearby needs sentences, which a pair file does not hold")
         super().__init__(corpus, settings, corpus.counts, workspace.seed, old)
+        if settings.tied:
+            new_rows = slice(len(old) if old else 0, None)
+            self.inputs[new_rows] = _TIED_START * self.outputs[new_rows]
+            self.outputs = self.inputs
+            del self.parameters["outputs"]
         self._settings = settings
         known = old.contexts if old else None
-        self.labels = _choose_labels(corpus, known.labels if known else ())
+        first_labels = [*(known.labels if known else ()), *([NEARBY_LABEL] if settings.nearby else ())]
+        self.labels = _choose_labels(corpus, list(dict.fromkeys(first_labels)))
         self._matrix_of_label = _assign_matrices(corpus, self.labels)
+        if settings.nearby:  # Its number follows those of the corpus's labels.
+            both_ways = 2 * self.labels.index(NEARBY_LABEL) + np.arange(2, dtype=np.int32)
+            self._matrix_of_label = np.append(self._matrix_of_label, both_ways)
+        self._weights = weights_of(corpus.labels, settings.weight_of_label)
 
         dim = self.dim
         self.matrices = aligned_zeros((2 * len(self.labels), self.width, self.width))
@@ -142,9 +159,11 @@ class DmTrainer(SamplingTrainer):
 
     def train(self, turn: Turn) -> Iterator[int]:
         settings = self._settings
-        block = self.subsampler.thin_arcs(self.corpus[turn.block], turn.state)
-        arcs = self.arcs(block)
+        block = self.corpus[turn.block]
+        survives = self.subsampler.survivors(block, turn.state)
         generator = np.random.default_rng(turn.state)
+        block = block._replace(arcs=self._mixture(block, survives, generator))
+        arcs = self.arcs(block)
         targets, contexts = block.words.take(arcs[:, TARGET]), block.words.take(arcs[:, CONTEXT])
         labels = arcs[:, LABEL].copy()
         triples = Triples(targets, contexts, labels)
@@ -164,6 +183,18 @@ class DmTrainer(SamplingTrainer):
         matrix, model = super().result()
         matrices = self.matrices[:, : self.dim, : self.dim].reshape(-1, 2, self.dim, self.dim)
         return matrix, replace(model, labels=self.labels, matrices=np.ascontiguousarray(matrices))
+
+    def _mixture(self, block: Block, survives: Bools, generator: np.random.Generator) -> Ints:
+        """List the arcs between surviving words, as often as their weights say, and any arcs between nearby words."""
+        settings, corpus = self._settings, self.corpus
+        arcs = arcs_between(block.arcs, survives)
+        if settings.weights:
+            arcs = weighted_arcs(arcs, self._weights, generator)
+        if settings.nearby:
+            is_kept = survives & (block.words < corpus.size)
+            extra = nearby_arcs(is_kept, block.bounds, settings.nearby, 2 * len(corpus.labels), generator)
+            arcs = np.concatenate([arcs, extra])
+        return arcs
 
     def _one_at_a_time(self, triples: Triples, turn: Turn) -> Iterator[int]:
         scratch = aligned_zeros((3, self.width))

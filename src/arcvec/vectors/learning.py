@@ -16,6 +16,7 @@ from arcvec.vectors.dm import DmTrainer
 from arcvec.vectors.epochs import Trainer, run_epochs
 from arcvec.vectors.glove import GloveTrainer
 from arcvec.vectors.hpca import hpca_vectors
+from arcvec.vectors.inflections import Inflections, with_inflections
 from arcvec.vectors.lg import LgTrainer
 from arcvec.vectors.methods import Settings
 from arcvec.vectors.preparation.ranked_corpus import RankedCorpus
@@ -24,6 +25,7 @@ from arcvec.vectors.rsv import rsv_vectors
 from arcvec.vectors.sgdep import NeighbourContexts, SgDepTrainer
 from arcvec.vectors.skip_gram import SkipGramTrainer
 from arcvec.vectors.vectors import Vectors
+from arcvec.vectors.whitening import whitened
 from arcvec.vectors.workspace import Workspace
 
 # A method either computes its matrix at once, or has a trainer that goes through epochs.
@@ -51,10 +53,14 @@ def learn(
 ) -> Vectors:
     """Make vectors by the method that `settings` belongs to.
 
-    `old` vectors are continued; their words must be the corpus's first. `save_corpus` is called before each checkpoint.
+    `old` vectors are continued; their words, less any inflections, must be the corpus's first. `save_corpus` is called
+    before each checkpoint.
     """
     recorded = asdict(settings) | {"seed": workspace.seed}
-    contexts = None
+    contexts, inflections = None, corpus.inflections
+    if old is not None:
+        inflections = Inflections.of(old).followed_by(inflections, corpus.words)
+        old = old._as_trained()
     if type(settings) in _DIRECT:
         matrix = _DIRECT[type(settings)](corpus, settings, workspace)
     else:
@@ -70,7 +76,9 @@ def learn(
     counts = corpus.counts.copy()
     if old is not None and old.counts is not None:
         counts[: len(old)] += old.counts
-    return Vectors(
+    if isinstance(settings, methods.Dm) and settings.whiten and contexts is not None:
+        matrix, contexts = whitened(matrix, contexts, counts, settings.whiten)
+    vectors = Vectors(
         corpus.words,
         matrix,
         normalization=settings.normalization,
@@ -78,6 +86,7 @@ def learn(
         contexts=contexts,
         metadata={"settings": recorded},
     )
+    return with_inflections(vectors, inflections)
 
 
 def export_pairs(corpus: RankedCorpus, settings: Settings, workspace: Workspace, path: PathLike) -> None:

@@ -8,7 +8,7 @@ from arcvec.formats.decoding import check_encoding
 from arcvec.formats.locations import PathLike
 from arcvec.formats.sources import STDIN, source_name
 from arcvec.formats.vector_reader import read_vector_file
-from arcvec.vectors.storage import KIND, StoredVectors
+from arcvec.vectors.storage import KIND, read_stored
 from arcvec.vectors.vectors import Vectors
 
 
@@ -20,7 +20,7 @@ def load_vectors(path: PathLike, *, encoding: str = "utf-8") -> Vectors:
     if file.is_dir():
         raise InputError.at(path, None, "this is a folder; give one vector file")
     if is_container(file):
-        vectors: Vectors = StoredVectors(read_container(file, KIND))
+        vectors = read_stored(read_container(file, KIND))
     else:
         try:
             vectors = Vectors(*read_vector_file(file, check_encoding(encoding)))

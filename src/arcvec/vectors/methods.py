@@ -1,4 +1,4 @@
-"""The settings of each way to make word vectors, and the papers' presets.
+"""The settings of each way to make word vectors, and their presets.
 
 An option that is declared here is a flag of `arcvec embed`, a keyword of `arcvec.embed` and a key in studies.
 """
@@ -14,6 +14,7 @@ from arcvec.vectors.normalization import Normalization
 
 MAX_WINDOW = 1000
 
+_MAX_WEIGHT = 10
 _POSITIVE = (1e-12, 1e12)
 
 
@@ -27,11 +28,17 @@ class Settings(Checked):
     keep_case: bool = option(False, "Do not lower-case.")
     merge_numbers: bool = option(False, "Count all numbers as one word.", default_help="for rsv, hpca, random")
     lemmas: bool = option(False, "Use lemmas instead of forms.")
+    inflections: bool = option(False, "With lemmas: also list each inflected form, with its lemma's vector.")
 
     @property
     def normalization(self) -> Normalization:
         """What is done to a word before it is counted."""
         return Normalization(lowercase=not self.keep_case, numbers=self.merge_numbers)
+
+    @property
+    def lists_inflections(self) -> bool:
+        """Whether the forms are needed beside the lemmas."""
+        return self.lemmas and self.inflections
 
     @property
     def needs_arcs(self) -> bool:
@@ -243,6 +250,37 @@ class Dm(Batched, OnArcs):
     negative: int = 20  # They cost little beside the matrices.
     batch: int = 32  # The most targets that share one update of a label's matrix
     two_arc_paths: bool = option(False, "dm: train on paths of two arcs too.")
+    tied: bool = option(False, "dm: use the input vectors as the output vectors too.")
+    weights: str = option("", "dm: how often to train on each relation's arcs, as in conj=3,punct=0.1.")
+    nearby: float = option(0.0, "dm: also pair each word with this many words nearby.", between=(0, 10))
+    whiten: float = option(
+        0.0, "dm: at the end, divide each principal component by this power of its variance.", between=(0, 0.5)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _parse_weights(self.weights)
+
+    @property
+    def weight_of_label(self) -> dict[str, float]:
+        """The labels that `weights` names, with their weights."""
+        return _parse_weights(self.weights)
+
+
+def _parse_weights(text: str) -> dict[str, float]:
+    weights = {}
+    for entry in filter(str.strip, text.split(",")):
+        label, _, number = entry.rpartition("=")
+        try:
+            weight = float(number)
+        except ValueError:
+            weight = math.nan
+        if not label.strip() or not 0 <= weight <= _MAX_WEIGHT:
+            raise SettingError(
+                f"weights takes labels with numbers from 0 to {_MAX_WEIGHT}, as in conj=3, not {entry!r}"
+            )
+        weights[label.strip()] = weight
+    return weights
 
 
 METHODS: dict[str, type[Settings]] = {
@@ -271,6 +309,22 @@ _DM_PAPER = {
     "epochs": 1,
     "random_outputs": False,
 }
+_MEANING = {  # What won on the dev sets of SimVerb and RELPRON, and on WordSim-353
+    "lemmas": True,
+    "inflections": True,
+    "merge_numbers": True,
+    "enhanced": True,
+    "weights": "conj=3,aux=0.1,case=0.1,cc=0.1,cop=0.1,det=0.1,flat=0.1,mark=0.1,nummod=0.1,punct=0.1",
+    "nearby": 0.5,
+    "tied": True,
+    "whiten": 0.25,
+    "dim": 160,
+    "min_count": 15,
+    "negative": 11,
+    "sample": 5e-5,
+    "rate": 0.006,
+    "epochs": 6,
+}
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "rsv-paper": {
         "rsv": {**_RSV_PAPER, "iterations": 1},
@@ -286,6 +340,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "sgdep": _DM_PAPER,
         "sg": {**_DM_PAPER, "negative": 15, "window": 5, **_WORD2VEC},
     },
+    "meaning": {"dm": _MEANING},
 }
 
 
@@ -302,7 +357,7 @@ def settings_for(method: str, preset: str | None, given: Mapping[str, Any]) -> S
     settings = METHODS[method](**values)
 
     of_other_contexts = {"window", "sides"} if settings.needs_arcs else {"collapse", "enhanced"}
-    used = own_names - of_other_contexts
+    used = own_names - of_other_contexts - (set() if settings.lemmas else {"inflections"})
     unused = sorted(name for name, value in given.items() if name not in used and value is not False)
     if unused:
         warn(f"{method} does not use {', '.join(unused)} here; ignored")

@@ -1,7 +1,5 @@
 """Writing vectors in the format that a name asks for."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from arcvec.errors import SettingError, require_choice, require_count
@@ -10,7 +8,7 @@ from arcvec.formats.extensions import check_extension
 from arcvec.formats.locations import PathLike
 from arcvec.formats.sources import plain_suffix
 from arcvec.formats.vector_writer import write_vector_file
-from arcvec.native.arrays import Longs
+from arcvec.vectors.inflections import Inflections, keep_rows, select_rows, with_inflections
 from arcvec.vectors.storage import write_stored
 from arcvec.vectors.vectors import Vectors
 
@@ -52,21 +50,9 @@ def save_vectors(
 
 def most_frequent(vectors: Vectors, max_words: int | None) -> Vectors:
     """Keep the most frequent words, in their order; without counts, the first ones. All values are checked anew."""
-    counts, contexts = vectors.counts, vectors.contexts
-    kept: Longs | slice = slice(None)
-    words = vectors.words
-    if max_words is not None:
-        require_count("max_words", max_words, 1)
-        by_frequency = np.arange(len(words)) if counts is None else np.argsort(-counts, kind="stable")
-        kept = np.sort(by_frequency[:max_words])
-        words = [words[row] for row in kept.tolist()]
-        if contexts is not None and contexts.names is None:
-            contexts = replace(contexts, vectors=contexts.vectors[kept], counts=None)
-    return Vectors(
-        words,
-        vectors.matrix[kept],
-        normalization=vectors.normalization,
-        counts=None if counts is None else counts[kept],
-        contexts=contexts,
-        metadata=vectors.metadata,
-    )
+    if max_words is None:
+        return with_inflections(select_rows(vectors, slice(vectors._lemma_count)), Inflections.of(vectors))
+    require_count("max_words", max_words, 1)
+    counts = vectors.counts
+    by_frequency = np.arange(len(vectors)) if counts is None else np.argsort(-counts, kind="stable")
+    return keep_rows(vectors, np.sort(by_frequency[:max_words]))

@@ -4,10 +4,12 @@
 |---|---|---|
 | `words`, `input` | all | the words and their vectors E |
 | `counts` | `embed` | each word's frequency |
-| `output` | GloVe and the sampling methods | the output vectors O |
+| `forms`, `form_lemmas`, `form_counts` | `embed --inflections` | more words, each with the row that it shares |
+| `output` | GloVe and the sampling methods | the output vectors O, unless they are E, as DM's can be |
 | `contexts`, `context_counts`, `context_labels` | LG | each row of O: its name, frequency and directed label |
 | `labels` | LG and DM | the dependency labels |
 | `matrices` | DM | T for each label and direction |
+| `unwhitening` | `embed dm --whiten` | the maps from E and O back to the vectors that were trained |
 """
 
 from dataclasses import asdict
@@ -23,6 +25,7 @@ from arcvec.native.arrays import Array, Floats
 from arcvec.native.lazy import cached_property
 from arcvec.text.strings import Strings
 from arcvec.vectors.context_model import NO_LABEL, ContextModel
+from arcvec.vectors.inflections import Inflections, with_inflections, without_inflections
 from arcvec.vectors.normalization import Normalization
 from arcvec.vectors.vectors import Vectors
 
@@ -38,12 +41,17 @@ def write_stored(vectors: Vectors, path: PathLike, precision: str) -> None:
             raise InputError.at(path, None, "the values are too large for float16; use int8 or float32")
         return float_tensors(name, values, precision)
 
+    inflections, vectors = Inflections.of(vectors), without_inflections(vectors)
     tensors = string_tensors("words", Strings.of(vectors.words)) | floats("input", vectors.matrix)
+    if inflections.forms:
+        tensors |= string_tensors("forms", Strings.of(inflections.forms))
+        tensors |= {"form_lemmas": inflections.lemma_rows, "form_counts": inflections.counts}
     if vectors.counts is not None:
         tensors["counts"] = vectors.counts
     contexts = vectors.contexts
     if contexts is not None:
-        tensors |= floats("output", contexts.vectors)
+        if contexts.vectors is not vectors.matrix or contexts.matrices is None:
+            tensors |= floats("output", contexts.vectors)
         if contexts.names is not None:
             tensors |= string_tensors("contexts", Strings.of(contexts.names))
         if contexts.counts is not None:
@@ -54,8 +62,26 @@ def write_stored(vectors: Vectors, path: PathLike, precision: str) -> None:
             tensors |= string_tensors("labels", Strings.of(contexts.labels))
         if contexts.matrices is not None:
             tensors |= floats("matrices", contexts.matrices)
+        if contexts.unwhitening is not None:
+            tensors["unwhitening"] = contexts.unwhitening
     normalization = None if vectors.normalization is None else asdict(vectors.normalization)
     write_container(path, KIND, {**vectors.metadata, "normalization": normalization}, tensors)
+
+
+def read_stored(container: Container) -> Vectors:
+    """Open the vectors of an `.arcvec` file. Unless they have inflections, nothing is read until it is used."""
+    vectors = StoredVectors(container)
+    if "forms.data" not in container.tensors:
+        return vectors
+    forms = list(container.strings("forms"))
+    lemma_rows = container.indices("form_lemmas", (len(forms),), 0, len(vectors))
+    counts = container.array("form_counts", np.int64, (len(forms),))
+    try:
+        return with_inflections(vectors, Inflections(forms, lemma_rows, counts))
+    except InputError as error:
+        if str(error).startswith(container.source):  # The container's own report
+            raise
+        raise container.damaged(str(error)) from None
 
 
 class StoredVectors(Vectors):
@@ -99,18 +125,22 @@ class StoredVectors(Vectors):
     def contexts(self) -> ContextModel | None:  # type: ignore[override]
         """The context vectors and matrices, or None if the file has none."""
         file, dim = self._container, self.dim
-        if "output" not in file.tensors:
+        if "output" not in file.tensors and "matrices" not in file.tensors:
             return None
         names = list(file.strings("contexts")) if "contexts.data" in file.tensors else None
         rows = len(self) if names is None else len(names)
         labels: list[str] = []
-        counts = matrices = name_labels = None
+        counts = matrices = name_labels = unwhitening = None
         if "context_counts" in file.tensors:
             counts = file.array("context_counts", np.int64, (rows,))
         if "matrices" in file.tensors:
             labels = list(file.strings("labels"))
             matrices = file.floats("matrices", (len(labels), 2, dim, dim))
+            if "unwhitening" in file.tensors:
+                unwhitening = file.array("unwhitening", np.float32, (2, dim, dim))
         elif "context_labels" in file.tensors:
             labels = list(file.strings("labels"))
             name_labels = file.indices("context_labels", (rows,), NO_LABEL, 2 * len(labels))
-        return ContextModel(file.floats("output", (rows, dim)), names, counts, labels, matrices, name_labels)
+        is_tied = "output" not in file.tensors and names is None
+        outputs = self.matrix if is_tied else file.floats("output", (rows, dim))
+        return ContextModel(outputs, names, counts, labels, matrices, name_labels, unwhitening)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from arcvec.errors import MAX_DIM, ArgumentTypeError, InputError, MissingWordError, require_choice, require_count
 from arcvec.formats.locations import PathLike
-from arcvec.native.arrays import Array, Floats, Longs
+from arcvec.native.arrays import Array, Floats, Ints, Longs
 from arcvec.native.lazy import cached_property
 from arcvec.text.unicode import nfc
 from arcvec.vectors.context_model import ContextModel
@@ -32,6 +32,8 @@ class Vectors:
     Words are looked up through `normalization`, or as they are if that is None. `metadata` is plain JSON data:
     "method", "settings", "data" and "credit".
     """
+
+    _lemma_rows: Ints = np.zeros(0, np.int32)  # For each of the last words, if they are `inflections`: its lemma's row
 
     def __init__(
         self,
@@ -148,10 +150,18 @@ class Vectors:
         start = self.vector(word, unseen=unseen)
         steps = parse_path(label, inverse=inverse)
         with np.errstate(all="ignore"):
-            words, scores = self._relations.filler_scores(self, start, steps, product=product)
+            if self._relations.model.unwhitening is not None:
+                start = start @ self._relations.model.unwhitening[0]
+            trained = self._as_trained()
+            assert trained._relations is not None
+            words, scores = trained._relations.filler_scores(trained, start, steps, product=product)
         self._finite(scores, "the score of a filler")
-        best = np.argsort(-scores, kind="stable")[:top]
-        return [(words[row], float(scores[row])) for row in best.tolist()]
+        best = np.argsort(-scores, kind="stable")[: top + 1]
+        ranking = [(words[row], float(scores[row])) for row in best.tolist()]
+        if len(self._lemma_rows) and word in self:  # A noun and a verb can share a lemma, and so predict each other.
+            own_lemma = self.words[self._lemma_row(self._find(word))]
+            ranking = [(filler, score) for filler, score in ranking if filler != own_lemma]
+        return ranking[:top]
 
     def compose(
         self, phrase: "Document | Sentence | Word", *, focus: int | None = None, balanced: bool = False
@@ -181,7 +191,9 @@ class Vectors:
             return Vectors(contexts.names, contexts.vectors, counts=contexts.counts, metadata=metadata)
         else:
             raise InputError.at(self._source, None, "its output vectors are for contexts, so they join no words")
-        return Vectors(self.words, matrix, normalization=self.normalization, counts=self.counts, metadata=metadata)
+        chosen = Vectors(self.words, matrix, normalization=self.normalization, counts=self.counts, metadata=metadata)
+        chosen._lemma_rows = self._lemma_rows
+        return chosen
 
     def save(
         self,
@@ -204,6 +216,28 @@ class Vectors:
         from arcvec.integrations.exports import to_gensim
 
         return to_gensim(self)
+
+    @property
+    def _lemma_count(self) -> int:
+        """The number of words that have a vector of their own. They come first, and only they are listed in results."""
+        return len(self) - len(self._lemma_rows)
+
+    def _lemma_row(self, row: int) -> int:
+        return row if row < self._lemma_count else int(self._lemma_rows[row - self._lemma_count])
+
+    def _as_trained(self) -> "Vectors":
+        """Give the vectors as training left them: without inflections, and not whitened."""
+        is_whitened = self.contexts is not None and self.contexts.unwhitening is not None
+        return self._restored if is_whitened or len(self._lemma_rows) else self
+
+    @cached_property
+    def _restored(self) -> "Vectors":
+        from arcvec.vectors.inflections import without_inflections
+        from arcvec.vectors.whitening import unwhitened
+
+        restored = unwhitened(without_inflections(self))
+        restored._source = self._source
+        return restored
 
     @cached_property
     def _index(self) -> dict[str, int]:
@@ -232,7 +266,9 @@ class Vectors:
         """Rank the words for each query, without the rows that are `excluded` for it."""
         require_count("top", top, 1)
         spare = max(map(len, excluded), default=0)
-        rows, cosines = best_rows(unit(queries), self.matrix, top + spare, self._inverse_lengths)
+        listed = slice(self._lemma_count)
+        rows, cosines = best_rows(unit(queries), self.matrix[listed], top + spare, self._inverse_lengths[listed])
+        excluded = [[self._lemma_row(row) for row in own_rows] for own_rows in excluded]
         rankings = []
         for found, scores, left_out in zip(rows.tolist(), cosines.clip(-1, 1).tolist(), excluded, strict=True):
             ranking = [

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from arcvec.models.pipeline import Pipeline
 
 # What new text must share with the vectors that it continues
-_INHERITED = ("dim", "keep_case", "merge_numbers", "lemmas", "collapse")
+_INHERITED = ("dim", "keep_case", "merge_numbers", "lemmas", "inflections", "collapse", "tied", "whiten")
 _MAX_RECORDED_FILES = 20
 
 
@@ -128,7 +128,9 @@ def embed(
             add_texts(source, builder, preparer, workspace)
         elif not builder.is_finished:
             add_files(files, builder, preparer, workspace, **reading)
-        ranked = RankedCorpus(builder.finish(), chosen, old.words if old else (), one_way=reads_pairs)
+        ranked = RankedCorpus(
+            builder.finish(), chosen, old.words[: old._lemma_count] if old else (), one_way=reads_pairs
+        )
         if save_pairs is not None:
             export_pairs(ranked, chosen, workspace, save_pairs)
         vectors = learn(ranked, chosen, workspace, old, save_corpus=builder.save)
@@ -150,6 +152,7 @@ def _with_inherited(method: str, old: Vectors, given: dict[str, Any]) -> dict[st
     has_names, has_matrices = contexts.names is not None, contexts.matrices is not None
     if old.metadata.get("method") != method or has_names != (method == "lg") or has_matrices != (method == "dm"):
         raise SettingError(f"init holds {old.metadata.get('method')} vectors, which {method} cannot continue")
+    earlier = {"inflections": False, "tied": False} | earlier  # Early files do not record these.
     fixed = {name: earlier[name] for name in _INHERITED if name in earlier} | {"dim": old.dim}
     for name, value in fixed.items():
         if given.get(name) not in (None, value):

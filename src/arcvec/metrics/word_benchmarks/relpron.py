@@ -99,7 +99,7 @@ def _as_context(vectors: Vectors, relations: Relations, rows: Longs, step: Step)
     """Give the vectors of words as contexts that are one step from the target."""
     model = relations.model
     if model.names is not None:  # LG has a row for each word under each label; one that it lacks is zero.
-        names = [context_name(vectors.words[row], *step) for row in rows]
+        names = [context_name(vectors.words[vectors._lemma_row(row)], *step) for row in rows]
         found = np.array([relations.context_rows.get(name, -1) for name in names], int)
         return np.where(found[:, None] >= 0, model.vectors[found], 0)
     outputs: Array = model.vectors[rows]

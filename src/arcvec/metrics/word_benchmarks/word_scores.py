@@ -100,7 +100,10 @@ def _analogy_accuracy(lookup: Lookup, items: list[Item], total: int) -> Result:
 
 def _answer(lookup: Lookup, questions: Longs) -> Longs:
     """For the rows a, b and c of each question, find the word nearest to b - a + c that is none of them, or -1."""
-    matrix, inverse_lengths = lookup.vectors.matrix, lookup.vectors._inverse_lengths
+    vectors = lookup.vectors
+    lemmas = slice(vectors._lemma_count)  # An inflected form is asked about as its lemma, and is never an answer.
+    matrix, inverse_lengths = vectors.matrix[lemmas], vectors._inverse_lengths[lemmas]
+    questions = np.concatenate([np.arange(len(matrix)), vectors._lemma_rows], dtype=np.int64)[questions]
     a, b, c = (matrix[rows] * inverse_lengths[rows, None] for rows in questions.T)
     nearest, _ = best_rows(unit(b - a + c), matrix, _GUESSES + 3, inverse_lengths)  # (questions, guesses)
     words = lookup.first_spelling[nearest]

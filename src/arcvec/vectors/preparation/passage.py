@@ -11,6 +11,7 @@ from arcvec.text.strings import Column, Strings
 from arcvec.vectors.context_names import split_context_names
 from arcvec.vectors.methods import OnArcs, Settings
 from arcvec.vectors.preparation.dependency_arcs import Arcs, basic_arcs, collapse_prepositions, enhanced_arcs
+from arcvec.vectors.preparation.form_counts import paired
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ def passage_of_pairs(pairs: Pairs) -> Passage:
 
 
 def _words_of(document: Document, settings: Settings) -> Column:
-    """Take the forms or the lemmas. A word without a lemma stands for itself, and one without a form is `_`."""
+    """Take the forms, the lemmas or both. A word without a lemma stands for itself, and one without a form is `_`."""
     words = document.lemma if settings.lemmas else document.form
     if settings.lemmas and (words.ids < 0).any():
         words = words.filled(document.form)
     if (words.ids < 0).any():
         words = words.filled(Column(np.zeros(len(words), np.int32), Strings.of(["_"])))
-    return words
+    return paired(words, document.form) if settings.lists_inflections else words

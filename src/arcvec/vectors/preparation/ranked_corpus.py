@@ -9,8 +9,10 @@ from arcvec.errors import InputError
 from arcvec.native.arrays import Array, Ints, Longs, as_bytes
 from arcvec.text.strings import MISSING, Strings
 from arcvec.text.vocabulary import Vocabulary
+from arcvec.vectors.inflections import Inflections
 from arcvec.vectors.methods import Settings
 from arcvec.vectors.normalization import Normalization
+from arcvec.vectors.preparation.form_counts import FormCounts, unpaired
 from arcvec.vectors.preparation.word_block import ARCS, LABEL, TARGET, WORDS, Block
 
 
@@ -31,7 +33,11 @@ class RankedCorpus:
         spelling_counts, self.label_counts = self._count()
 
         types = Vocabulary.of(Strings.of(known))
-        type_of_spelling = _intern_normalized(stored.vocabularies[WORDS].strings, settings.normalization, types)
+        spellings, forms = stored.vocabularies[WORDS].strings, None
+        if settings.lists_inflections:
+            type_of_spelling, forms = _intern_pairs(spellings, spelling_counts, settings.normalization, types)
+        else:
+            type_of_spelling = _intern_normalized(spellings, settings.normalization, types)
         type_counts = np.bincount(type_of_spelling, spelling_counts, len(types)).astype(np.int64)
         self.type_count = len(types)
         self.token_count = int(type_counts.sum())
@@ -52,6 +58,9 @@ class RankedCorpus:
         self.size = len(chosen)
         self.words = self.spell(np.arange(self.size))
         self.counts: Longs = type_counts[chosen]
+        self.inflections = Inflections([], np.zeros(0, np.int32), np.zeros(0, np.int64))
+        if forms is not None:
+            self.inflections = self._choose_inflections(forms, rank_of_type, settings.min_count)
 
     def __len__(self) -> int:
         return len(self.stored)
@@ -73,6 +82,13 @@ class RankedCorpus:
         """Make the error for a corpus that gives no example. `also` continues its advice."""
         cause = f"no word of the vocabulary has a context in its sentence; give more text, or lower --min-count{also}"
         return InputError.at(self.name, None, cause)
+
+    def _choose_inflections(self, forms: FormCounts, rank_of_type: Ints, min_count: int) -> Inflections:
+        """List, by falling count, the frequent forms that are not in the vocabulary but whose lemmas are."""
+        lemma_ranks = rank_of_type[forms.lemmas]
+        chosen = np.flatnonzero((rank_of_type >= self.size) & (lemma_ranks < self.size) & (forms.counts >= min_count))
+        found = Inflections(list(self._types.take(chosen)), lemma_ranks[chosen], forms.counts[chosen])
+        return found.take(by_falling_count(found.forms, found.counts))
 
     def _count(self) -> tuple[Longs, Longs]:
         """Count each stored spelling and each label."""
@@ -98,6 +114,17 @@ def _choose_vocabulary(types: Strings, counts: Longs, known: int, settings: Sett
     if settings.max_words is not None:
         ranked = ranked[: max(settings.max_words - known, 0)]
     return np.concatenate([np.arange(known), ranked])
+
+
+def _intern_pairs(
+    spellings: Strings, counts: Longs, normalization: Normalization, types: Vocabulary
+) -> tuple[Ints, FormCounts]:
+    """Add the lemma and the form of each spelling to `types`. Return the lemmas' numbers, and the forms' counts."""
+    known = len(types)
+    lemmas, forms = (_intern_normalized(words, normalization, types).astype(np.int64) for words in unpaired(spellings))
+    form_counts = FormCounts.of(lemmas, forms, counts, len(types))
+    true_lemmas = form_counts.true_lemmas(np.bincount(lemmas, counts, len(types)).astype(np.int64), known)
+    return true_lemmas[lemmas].astype(np.int32), form_counts._replace(lemmas=true_lemmas[form_counts.lemmas])
 
 
 def _intern_normalized(spellings: Strings, normalization: Normalization, types: Vocabulary) -> Ints:

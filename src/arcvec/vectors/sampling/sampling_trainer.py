@@ -40,7 +40,8 @@ class SamplingTrainer(Trainer):
         self.work_per_example = 8 * TILE * self.noise.tiles * max(self.width, 64)
 
     def result(self) -> tuple[Floats, ContextModel]:
-        return _unpadded(self.inputs, self.dim), ContextModel(_unpadded(self.outputs, self.dim))
+        inputs = _unpadded(self.inputs, self.dim)
+        return inputs, ContextModel(inputs if self.outputs is self.inputs else _unpadded(self.outputs, self.dim))
 
 
 def _unpadded(rows: Floats, dim: int) -> Floats:

@@ -22,18 +22,22 @@ class Subsampler:
 
     def thin_words(self, block: Block, state: Hashes) -> Block:
         """Keep the surviving words of the vocabulary, and close the gaps between them."""
-        return keep_words(block, self._survivors(block, state) & (block.words < self._word_limit))
+        return keep_words(block, self.survivors(block, state) & (block.words < self._word_limit))
 
     def thin_arcs(self, block: Block, state: Hashes) -> Block:
         """Keep the arcs whose words both survive."""
-        survives = self._survivors(block, state)
-        kept = survives.take(block.arcs[:, TARGET]) & survives.take(block.arcs[:, CONTEXT])
-        return block._replace(arcs=block.arcs.compress(kept, axis=0))
+        return block._replace(arcs=arcs_between(block.arcs, self.survivors(block, state)))
 
-    def _survivors(self, block: Block, state: Hashes) -> Bools:
+    def survivors(self, block: Block, state: Hashes) -> Bools:
+        """Toss for each word whether it is kept."""
         survives = np.empty(len(block.words), bool)
         _toss(block.words, self._chances, state, survives)
         return survives
+
+
+def arcs_between(arcs: Ints, is_kept: Bools) -> Ints:
+    """Select the arcs whose words are both kept."""
+    return arcs.compress(is_kept.take(arcs[:, TARGET]) & is_kept.take(arcs[:, CONTEXT]), axis=0)
 
 
 @kernel

@@ -17,7 +17,8 @@ from arcvec.workflows.embedding.preparer import Preparer
 
 _SAMPLE_CHARACTERS = 50_000
 _SAMPLE_PIECES = 200
-_SETTINGS_OF_READING = ("needs_arcs", "lemmas", "collapse", "enhanced")  # Not every method has them all.
+# Not every method has them all.
+_SETTINGS_OF_READING = ("needs_arcs", "lemmas", "lists_inflections", "collapse", "enhanced")
 
 
 class CorpusFiles(NamedTuple):
