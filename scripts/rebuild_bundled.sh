@@ -21,7 +21,6 @@ train() {
 # Vectors, and models that have seen the treebank and those vectors. 50,000 words keep each file within 16 MB.
 arcvec build "$treebank" --corpus "$wikipedia" -o "$work/first" --minutes 85 --max-words 50000 --credit "$ewt" \
     --corpus-credit "English Wikipedia, by its contributors, CC BY-SA"
-arcvec convert "$work/first/vectors.arcvec" "$bundled/en-dm.arcvec" --precision int8
 
 train teacher --preset transformer --encoder FacebookAI/roberta-base --epochs 3
 python "$scripts/choose_silver_text.py" "$treebank" "$genres" "$wikipedia/wikipedia-00.txt.xz" "$work"
@@ -36,3 +35,9 @@ student=(--silver "$work/silver" --epochs 3 --credit "$taught")
 train en-accurate --init "$work/first/accurate.arcvec" "${student[@]}" --silver-spellings 17000 --learning-rate 0.003
 train en-fast --init "$work/first/fast.arcvec" "${student[@]}" --silver-spellings 9000 --learning-rate 0.002
 cp "$work/en-accurate.arcvec" "$work/en-fast.arcvec" "$bundled/"
+
+# en-dm, from the new en-accurate's trees over all the text
+arcvec parse "$genres" "$wikipedia" -m en-accurate --enhanced -o "$work/trees/"
+[ -f "$work/meaning.arcvec" ] || arcvec embed dm "$work/trees" --preset meaning --resume -o "$work/meaning.arcvec" \
+    --credit "English Wikipedia, by its contributors, CC BY-SA, and openly licensed text that arcvec's NOTICE credits"
+python "$scripts/shrink_en_dm.py" "$work/meaning.arcvec" "$bundled/en-dm.arcvec"

@@ -80,6 +80,7 @@ def test_gensim_answers_as_we_do():
     keyed = vectors.to_gensim()
     assert [word for word, _ in keyed.most_similar("rain", topn=5)] == [word for word, _ in vectors.similar("rain", 5)]
     assert np.array_equal(keyed["snow"], vectors["snow"]) and keyed.get_vecattr("the", "count") == vectors.counts[0]
+    assert "rains" in keyed and keyed.most_similar("rains") == keyed.most_similar("rain")
 
 
 def test_a_table_has_a_row_for_each_word(parsed):
