@@ -43,7 +43,10 @@ class AnalyserSettings(Checked):
         at_least=1,
         default_help="the treebank's, and 50,000 from silver trees",
     )
-    adapt_vectors: bool = True  # Standardise the pre-trained vectors, and learn a projection of them
+    scale_vectors: bool = option(
+        True, "Centre the pre-trained vectors and give them one length.", default_help="on", is_architecture=True
+    )
+    adapt_vectors: bool = True  # Learn a projection of the pre-trained vectors
 
     def epochs_for(self, words: int) -> int:
         """Give the most passes over a treebank of this many words."""
