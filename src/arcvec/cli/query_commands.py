@@ -53,7 +53,7 @@ def analogy(
 
     \b
     Example:
-      arcvec analogy en-dm man king woman
+      arcvec analogy en-dm boy father girl
     """
     ranking = arcvec.load_vectors(vectors, encoding=encoding).analogy(a, b, c, top, unseen=unseen)
     _print_ranking(ranking, json=json)
