@@ -1,5 +1,6 @@
 """Each language's contractions, abbreviations and quotation marks, and a user's own lists of them."""
 
+import pickle
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -34,6 +35,25 @@ def spelt(doc):
 )
 def test_a_bundled_model_splits_its_languages_ordinary_writing(code, text, words):
     assert spelt(load(code)(text)) == words
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "abbreviation"),
+    [("ru", "Он жил на ул. Ленина.", "ул."), ("sv", "Se kap. 3 i boken.", "kap.")],
+)
+def test_an_unknown_abbreviation_is_its_own_lemma(code, text, abbreviation):
+    assert {word.form: word.lemma for word in load(code)(text).sentences[0].words}[abbreviation] == abbreviation
+
+
+def test_a_model_that_has_used_its_rules_can_be_pickled():
+    text, words = CASES["de"][0]
+    load("de")(text)
+    assert spelt(pickle.loads(pickle.dumps(load("de")))(text)) == words
+
+
+def test_an_address_ends_where_japanese_goes_on():
+    words = load("ja")("https://example.com/をご覧ください。").sentences[0].words
+    assert [word.form for word in words[:2]] == ["https://example.com/", "を"]
 
 
 def test_a_users_rules_go_into_the_model(tmp_path):
