@@ -26,9 +26,7 @@ class ContextModel:
     labels: Sequence[str] = ()
     matrices: Floats | None = None  # (labels, 2, dim, dim)
     name_labels: Ints | None = None  # For each name, 2 * label + inverse, or NO_LABEL. Early files lack this.
-    unwhitening: Floats | None = (
-        None  # (2, dim, dim): if E and O are whitened, what they must be multiplied by to score
-    )
+    unwhitening: Floats | None = None  # (2, dim, dim): what whitened E and O must be multiplied by to score
 
     @classmethod
     def of_contexts(cls, vectors: Floats, contexts: Sequence[Context], counts: Longs) -> "ContextModel":

@@ -79,7 +79,7 @@ class WritingRules:
         if cues.final_marks:
             self._add(rf"{any_of(cues.final_marks)}[^\S\n]++(?=[—–]?(?P<word>{_LETTER}))", self._after_final_mark)
             self._add(r"(?<=\w)[ \u00a0](?=(?P<word>[0-9A-ZÀ-ÞА-Я]\w*+))", self._after_bare_word)
-        if cues.unsplit and (joined := [word for word in cues.unsplit if "-" in word]):
+        if joined := [word for word in cues.unsplit if "-" in word]:
             self._add(rf"(?i)(?<![\w-])(?=\w++-){any_of(joined)}(?![\w-])", self._one_token)
         if cues.decimal_marks:
             self._add(r"(?<![\w.])(?:[0-9]++\.?[ºª]|[nN]\.?[º°])s?(?![^\W\d])", self._one_token)  # 1.º, n°
@@ -196,8 +196,7 @@ class WritingRules:
 
     def _hyphen_words(self, found: re.Match[str], rulings: Rulings) -> None:
         """Cut `a-t-il` and `donne-le-moi` before each pronoun's hyphen, and leave `rendez-vous` whole."""
-        if found[0].lower() in self._cues.unsplit:
-            rulings.wholes.append(found.span())
+        if found[0].lower() in self._cues.unsplit:  # Their own rule keeps them whole.
             return
         for word in self._hyphen_word.finditer(found.string, found.end("host"), found.end()):
             rulings.cuts += word.span()
