@@ -102,7 +102,7 @@ def test_lemmas(english, words, expected):
 
 
 @pytest.mark.parametrize(
-    "address", ["www.example.org/tickets", "WWW.EXAMPLE.ORG", "Ann@Shops", "C:\\Docs", "/My/files"]
+    "address", ["www.example.org/tickets", "WWW.EXAMPLE.ORG", "Ann@Shops", "C:\\Docs", "/My/files", "#Audiobooks"]
 )
 def test_addresses_are_left_alone(english, address):
     assert lemmas(english, f"{address}|NNS") == address

@@ -118,6 +118,11 @@ def test_an_address_keeps_its_accents(address):
     assert shown(tokenized(f"To {address} now")) == f"To {address} now"
 
 
+def test_an_address_that_an_archive_has_shortened_is_one_token():
+    assert shown(tokenized("Ask ann...@example.org now")) == "Ask ann...@example.org now"
+    assert shown(tokenized("Well...ann@example.org knows")) == "Well ... ann@example.org knows"
+
+
 @pytest.mark.parametrize("last_word", ["ile", "ilẹ̀", "हिंदी", "ที่นี่"])
 def test_a_line_that_ends_in_a_combining_mark_runs_on_like_any_other(last_word):
     assert tokenized(f"{'word ' * 50}{last_word}\nand more").sentence_count == 1

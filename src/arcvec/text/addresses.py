@@ -25,7 +25,8 @@ _DOMAIN = re.compile(rf"@(?:[{ALPHABETIC}-]{{1,63}}\.){{1,8}}[{ALPHABETIC}]{{2,6
 
 # These match the reversed text before an @ or a slash, so "mailto", "https" and "com" are spelt backwards.
 _NO_FIRST_ACCENT = f"(?<![{ACCENTS}])"  # It would belong to the character before the address.
-_MAILBOX = re.compile(rf"{_NAME}(?:'{_NAME})?(?::otliam|:OTLIAM)?{_NO_FIRST_ACCENT}")
+_ELISION = r"(?:\.\.\.)?"  # Archives of mailing lists shorten addresses: "presid...@example.org"
+_MAILBOX = re.compile(rf"{_ELISION}{_NAME}(?:'{_NAME})?(?::otliam|:OTLIAM)?{_NO_FIRST_ACCENT}")
 _SCHEME = re.compile(r":(?:s?ptth|S?PTTH|[A-Za-z][A-Za-z0-9+]{1,11})")
 _TOP_LEVEL = r"moc|gro|ten|ude|vog|ofni|oi|ku\.oc"
 _NO_FRAMEWORK = r"(?!TEN\.(?:PSA|BV|ODA)\b)"  # "ASP.NET/C#" is no address.

@@ -18,12 +18,12 @@ LONG_CAPITALS = 6
 LOWER_WITH_DIGITS = 7
 CAPITALS_WITH_DIGITS = 8
 GROUPED_NUMBER = 9  # 12,000.5
-ADDRESS = 10  # A URL, an e-mail address or a path
+ADDRESS = 10  # A URL, an e-mail address, a path or a hashtag
 FILE_NAME = 11  # Notes.txt, but also a bare domain
 SHAPE_COUNT = 12
 
 _SHORTEST_ADDRESS = 6  # Characters; "w/o" and "km/h" are words.
-_AT, _SLASH, _BACKSLASH, _STOP, _COMMA, _ZERO, _NINE = b"@/\\.,09"
+_AT, _HASH, _SLASH, _BACKSLASH, _STOP, _COMMA, _ZERO, _NINE = b"@#/\\.,09"
 
 
 def shapes_of(forms: Column) -> Ints:
@@ -67,7 +67,7 @@ def _shape(form: Bytes, classes: Bytes) -> int:
             letters_after_stop += 1
         else:
             letters_after_stop = 0 if point == _STOP else -1
-        has_address_sign |= (point == _AT) | (point == _SLASH) | (point == _BACKSLASH)
+        has_address_sign |= (point == _AT) | (point == _HASH) | (point == _SLASH) | (point == _BACKSLASH)
         extensions += letters_after_stop == 2
 
     if (has_address_sign or extensions) and length >= _SHORTEST_ADDRESS:
