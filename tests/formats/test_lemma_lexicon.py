@@ -18,6 +18,13 @@ def test_a_table_may_have_several_lemmas_for_a_form_and_needs_no_upos(tmp_path):
     assert fingerprint(lexicon) != fingerprint(table(tmp_path, "ging\tgehen\n"))
 
 
+def test_several_lexicons_are_joined_in_order(tmp_path):
+    (tmp_path / "a.tsv").write_text("axes\taxe\n")
+    (tmp_path / "b.tsv").write_text("axes\taxis\naxes\taxe\n")
+    lexicon = read_lemma_lexicon([tmp_path / "a.tsv", tmp_path / "b.tsv"])
+    assert [entry.lemma for entry in lexicon.entries] == ["axe", "axis"]
+
+
 def test_a_header_names_the_columns(tmp_path):
     lexicon = table(tmp_path, "My verbs\nLemma\tnote\tForm\ngo\todd\twent\n")
     assert lexicon.entries == (("went", "go", None),)

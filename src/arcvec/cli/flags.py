@@ -31,7 +31,8 @@ Silver = Annotated[
     typer.Option(metavar="PATH", help="Trees that a model has made, to learn from as well. May be repeated."),
 ]
 LemmaLexicon = Annotated[
-    str | None, typer.Option(metavar="PATH", help="A table of forms and lemmas, or WordNet's folder, to learn from.")
+    list[str] | None,
+    typer.Option(metavar="PATH", help="A table of forms and lemmas, or WordNet's folder. May be repeated."),
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS|local", help="Run on a Dask cluster; local starts one here.")

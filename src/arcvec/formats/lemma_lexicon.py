@@ -9,7 +9,8 @@ from typing import NamedTuple
 from arcvec.errors import InputError
 from arcvec.formats.decoding import read_lines
 from arcvec.formats.lexicon import UPOS_TAGS, split_fields
-from arcvec.formats.locations import Location, PathLike, location
+from arcvec.formats.locations import Location, location
+from arcvec.formats.sources import Paths, listed_paths
 from arcvec.text.unicode import nfc
 
 _COLUMNS = ("form", "lemma", "upos")
@@ -33,14 +34,18 @@ class LemmaLexicon:
     entries: tuple[Entry, ...]
 
 
-def read_lemma_lexicon(path: PathLike, encoding: str = "utf-8") -> LemmaLexicon:
+def read_lemma_lexicon(paths: Paths, encoding: str = "utf-8") -> LemmaLexicon:
+    """Join lexicons, of which an earlier one outranks a later one."""
+    entries = (entry for path in listed_paths(paths) for entry in _entries(location(path), encoding))
+    return LemmaLexicon(tuple(dict.fromkeys(entries)))
+
+
+def _entries(source: Location, encoding: str) -> list[Entry]:
     """Read WordNet's `dict` folder, or a file whose lines have a form, its lemma and perhaps its UPOS, between tabs."""
-    source = location(path)
-    entries = _wordnet_entries(source, encoding) if source.is_dir() else _table_entries(source, encoding)
-    lexicon = LemmaLexicon(tuple(dict.fromkeys(entries)))
-    if not lexicon.entries:
+    entries = list(_wordnet_entries(source, encoding) if source.is_dir() else _table_entries(source, encoding))
+    if not entries:
         raise InputError.at(source, None, "it has no forms with lemmas")
-    return lexicon
+    return entries
 
 
 def _table_entries(path: Location, encoding: str) -> Iterator[Entry]:

@@ -47,7 +47,7 @@ def build(
     preset: str = DEFAULT_PRESET,
     teacher: PathLike | None = None,
     silver: Treebanks | None = None,
-    lemma_lexicon: PathLike | None = None,
+    lemma_lexicon: Paths | None = None,
     minutes: float = 60,
     dim: int = 100,
     min_count: int = 5,
@@ -94,7 +94,7 @@ def build(
     with progress_display.showing(progress):
         sources = treebank_sources(treebank, dev)
         data = _read_trees(sources, encoding, on_error)
-        if lemma_lexicon is not None:
+        if lemma_lexicon:
             data = replace(data, aids=Aids(lemma_lexicon=read_lemma_lexicon(lemma_lexicon, encoding)))
         taught = data.with_silver(silver_sources, encoding, on_error) if silver_sources else data
 

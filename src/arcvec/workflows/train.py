@@ -15,6 +15,7 @@ from arcvec.formats.extensions import check_extension
 from arcvec.formats.lemma_lexicon import read_lemma_lexicon
 from arcvec.formats.locations import PathLike
 from arcvec.formats.output import check_output
+from arcvec.formats.sources import Paths, listed_paths
 from arcvec.formats.treebank import Treebanks
 from arcvec.models.auto_pipeline import AutoPipeline
 from arcvec.models.features.tags import TAG_COLUMNS
@@ -55,7 +56,7 @@ def train(
     vectors: PathLike | Vectors | None = None,
     init: PathLike | Pipeline | None = None,
     silver: Treebanks | None = None,
-    lemma_lexicon: PathLike | None = None,
+    lemma_lexicon: Paths | None = None,
     language: str | None = None,
     tokenizer_rules: PathLike | None = None,
     gold_tags: bool = False,
@@ -96,16 +97,17 @@ def train(
         first_run.expect(f"train-{checked.preset}")
         sources = treebank_sources(treebank, dev)
         silver_sources = [] if silver is None else listed_sources(silver)
+        lexicons = [] if lemma_lexicon is None else listed_paths(lemma_lexicon)
         if output is not None:
             check_extension(output, "arcvec")
-            inputs = [*sources.train, *sources.dev, *silver_sources, vectors, init, lemma_lexicon, tokenizer_rules]
+            inputs = [*sources.train, *sources.dev, *silver_sources, vectors, init, *lexicons, tokenizer_rules]
             check_output(output, [path for path in inputs if isinstance(path, str | os.PathLike)])
 
         data = TrainingData.read(sources.train, sources.dev, encoding, on_error)
         if gold_tags and set(TAG_COLUMNS) <= empty_columns(data.train):
             raise InputError.at(data.train.source, None, "it has no tags; leave --gold-tags out")
-        if lemma_lexicon is not None:
-            data = data.with_aids(lemma_lexicon=read_lemma_lexicon(lemma_lexicon, encoding))
+        if lexicons:
+            data = data.with_aids(lemma_lexicon=read_lemma_lexicon(lexicons, encoding))
         data = _in_language(data, language, initial)
         if tokenizer_rules is not None:
             data = data.with_aids(cue_words=read_cue_words(tokenizer_rules, encoding))
