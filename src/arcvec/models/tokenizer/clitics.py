@@ -10,8 +10,9 @@ from arcvec.models.tokenizer.multiword_features import RuleSet
 from arcvec.models.tokenizer.multiword_rules import WHOLE, Rule
 from arcvec.models.tokenizer.packed_table import HashTable
 from arcvec.models.tokenizer.writing_rules import any_of
+from arcvec.native.arrays import Ints
 from arcvec.text.assembly import Expansions
-from arcvec.text.strings import MISSING, Column
+from arcvec.text.strings import MISSING, Column, Strings
 
 Words = tuple[str, ...]
 
@@ -47,26 +48,26 @@ class Clitics:
         if not (self._contractions or self._cues.hyphen_clitics or self._cues.enclitics):
             return learned
         words = [] if learned is None else list(learned.words)
-        choice_of_form, choice_before_lower_case = np.full((2, len(form.strings)), MISSING, np.int32)
-        is_unsplit, is_lower_case = np.zeros((2, len(form.strings)), np.bool_)
-        for number, spelled in enumerate(form.strings):
-            lower = spelled.lower()
-            is_unsplit[number], is_lower_case[number] = lower in self._cues.unsplit, spelled.islower()
-            if len(spelled) <= _LONGEST_TOKEN and (split := self._words_of(spelled)):
-                choice_of_form[number] = choice_before_lower_case[number] = len(words)
-                words.append(split)
-            elif (
-                lower in self._contractions
-                and spelled.istitle()
-                and (split := self._contractions[lower].apply(spelled))
-            ):
-                choice_before_lower_case[number] = len(words)  # Al final is no name.
-                words.append(split)
+        usual, before_lower_case = self._choices_of(form.strings, words)
+        is_lower_case = np.array([spelled.islower() for spelled in form.strings], np.bool_)
         next_is_lower_case = np.append(is_lower_case[form.ids[1:]], False)
-        choice = np.where(next_is_lower_case, choice_before_lower_case[form.ids], choice_of_form[form.ids])
+        choice = np.where(next_is_lower_case, before_lower_case[form.ids], usual[form.ids])
         if learned is not None:
+            is_unsplit = np.array([spelled.lower() in self._cues.unsplit for spelled in form.strings], np.bool_)
             choice = np.where((choice == MISSING) & ~is_unsplit[form.ids], learned.choice, choice)
         return Expansions(choice, words) if words else None
+
+    def _choices_of(self, tokens: Strings, words: list[Words]) -> tuple[Ints, Ints]:
+        """Add the tokens' splits to `words`. Give each token's place there: as a rule, and before a lower-case word."""
+        usual, before_lower_case = np.full((2, len(tokens)), MISSING, np.int32)
+        for number, token in enumerate(tokens):
+            if len(token) <= _LONGEST_TOKEN and (split := self._words_of(token)):
+                usual[number] = before_lower_case[number] = len(words)
+                words.append(split)
+            elif token.istitle() and (rule := self._contractions.get(token.lower())) and (split := rule.apply(token)):
+                before_lower_case[number] = len(words)  # Al final is no name.
+                words.append(split)
+        return usual, before_lower_case
 
     def _words_of(self, token: str) -> Words | None:
         if token in self._remembered:
