@@ -64,6 +64,22 @@ def test_results_and_shared_steps(finished):
     assert "lack of" in licensed["remarks"][0]
 
 
+def test_an_encoder_lies_beside_the_study_and_its_content_counts(tmp_path):
+    study = write_data(tmp_path)
+    parser = 'parser = { preset = "transformer", treebank = "treebank", encoder = ["mine", "some/name"] }'
+    study.write_text(f'[[experiment]]\nname = "teachers"\nmetrics = ["dev.LAS"]\n{parser}\n')
+    (tmp_path / "mine").mkdir()
+
+    def trainings(weights):
+        (tmp_path / "mine/weights").write_text(weights)
+        (plan,) = plan_study(read_study(study), "utf-8", threads=1)
+        return list(dict.fromkeys(training for score in plan.steps() for training in score.needs))
+
+    before, after = trainings("old"), trainings("new")
+    assert [training.plan.settings.encoder for training in after] == [str(tmp_path / "mine"), "some/name"]
+    assert [old.fingerprint == new.fingerprint for old, new in zip(before, after, strict=True)] == [False, True]
+
+
 def test_a_studys_figures_are_those_of_the_commands(finished):
     folder, results = finished
     vectors = arcvec.embed("rsv", folder / "corpus.txt", dim=8, min_count=1, model="en-fast", seed=1)

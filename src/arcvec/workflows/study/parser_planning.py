@@ -73,6 +73,9 @@ class ParserPlanner:
         beam = getattr(Plan.of(preset, options).settings, "beam", None)
         if beam is not None:
             options["beam"] = 1
+        encoder_files: tuple[Input, ...] = ()
+        if "encoder" in options:
+            options["encoder"], encoder_files = self._inputs.encoder(options["encoder"])
 
         plan = Plan.of(preset, options)
         gold_tags = given.get("gold_tags", False)
@@ -83,6 +86,7 @@ class ParserPlanner:
             vectors=self._vectors.source(row, seed) if plan.settings.reads_vectors else None,
             plan=replace(plan, gold_tags=gold_tags, keeps_tokenizer=True, trees_only=reads_tags),
             seed=seed_of(given, seed),
+            encoder_files=encoder_files,
         )
         return training, beam
 

@@ -36,6 +36,7 @@ class Train(Step):
     vectors: VectorSource | None
     plan: Plan
     seed: int
+    encoder_files: tuple[Input, ...]  # So that the step runs again if a transformer's encoder changes
     suffix: ClassVar[str] = ".arcvec"
 
     def run(self, context: Context) -> None:

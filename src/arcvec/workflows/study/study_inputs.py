@@ -39,6 +39,13 @@ class StudyInputs:
                 return self._input(found)
         return self._input(locate(self.path(name)))
 
+    def encoder(self, name: str) -> tuple[str, tuple[Input, ...]]:
+        """Find a transformer's encoder, and hash its files. A name that is no path is the hub's, and has none."""
+        path = self.path(name)
+        if not path.exists():
+            return name, ()
+        return str(path), self.files(filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path]))
+
     def _input(self, file: Location) -> Input:
         path = local_path(file, "a study's data")
         if path not in self._hashed:
