@@ -36,10 +36,15 @@ def test_a_relation_without_weight_is_not_trained():
     assert is_trained(vectors, "obj") and not is_trained(vectors, "amod")
 
 
-@pytest.mark.parametrize("weights", ["conj", "=3", "conj=-1", "conj=nan", "conj=11", "conj=3;obj"])
+@pytest.mark.parametrize("weights", ["conj", "=3", "conj=-1", "conj=nan", "conj=11", "conj=3;obj", "conj=3 obj=2"])
 def test_bad_weights_are_refused(weights):
     with pytest.raises(ValueError, match="as in conj=3"):
         arcvec.embed("dm", "nowhere", weights=weights)
+
+
+def test_a_weight_for_a_label_that_the_corpus_lacks_is_pointed_out():
+    with pytest.warns(arcvec.ArcvecWarning, match="a weight but no arc for amdo, dobj$"):
+        embed(weights="amdo=0,dobj=2,obj=2")
 
 
 def test_nearby_words_are_kept_ones_within_five_places_in_one_sentence():
@@ -67,6 +72,11 @@ def test_tied_vectors_learn_relations_and_are_stored_once(batch, tmp_path):
     assert {word for word, _ in vectors.similar("otter", top=5)} <= set(NOUNS)
 
 
+def test_tied_vectors_learn_from_word2vecs_start_too():
+    vectors = embed(tied=True, random_outputs=False, whiten=0.25)
+    assert {word for word, _ in vectors.fillers("otter", "amod", top=5)} == set(ADJECTIVES)
+
+
 @pytest.mark.parametrize("tied", [False, True])
 def test_whitening_evens_out_the_components_and_leaves_the_fillers(tied, tmp_path):
     plain = embed(tied=tied, dim=4)
@@ -78,10 +88,11 @@ def test_whitening_evens_out_the_components_and_leaves_the_fillers(tied, tmp_pat
         return variances[-1] / variances[-2]
 
     assert spread(whitened) == pytest.approx(spread(plain) ** 0.5, rel=1e-3)
-    for label in ("obj", "obj/amod"):
-        expected = dict(plain.fillers("lift", label, top=99))
-        assert dict(whitened.fillers("lift", label, top=99)) == pytest.approx(expected, abs=1e-3)
+    for label, product in [("obj", False), ("obj/amod", False), ("obj/amod", True)]:
+        expected = dict(plain.fillers("lift", label, top=99, product=product))
+        assert dict(whitened.fillers("lift", label, top=99, product=product)) == pytest.approx(expected, abs=1e-3)
 
     continued = embed(init=whitened, dim=None, epochs=1, rate=1e-9)
     assert (continued.contexts.vectors is continued.matrix) == tied
+    np.testing.assert_allclose(continued.contexts.matrices, whitened.contexts.matrices, atol=1e-4)
     assert dict(continued.similar("otter", top=99)) == pytest.approx(dict(whitened.similar("otter", top=99)), abs=1e-3)

@@ -75,6 +75,12 @@ def test_function_words_are_near_function_words_and_not_rare_names(vectors, word
     assert alike in nearest and vectors.counts[vectors.rows(nearest)].min() > 1000
 
 
+def test_punctuation_is_a_neighbour_only_of_punctuation(vectors):
+    for ranking in vectors.similar(["the", "an", "of", "and", "or", "is", "for", "which", "while"]):
+        assert len(ranking) == 10 and all(re.search(r"\w|&", word) for word in words_of(ranking))
+    assert ";" in words_of(vectors.similar(",")) and "%" in words_of(vectors.similar("percent"))
+
+
 def card_score(benchmark):
     card = catalogue()["en-dm"].file.with_suffix(".md").read_text("utf-8")
     return float(re.search(rf"\| {benchmark}[^|]* \| \D*(0\.\d+)", card)[1])

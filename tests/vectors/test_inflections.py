@@ -34,7 +34,7 @@ def test_forms_are_added_to_the_vectors_of_lemmas_without_changing_them(vectors)
     for form, lemma in FORMS.items():
         np.testing.assert_array_equal(vectors[form.upper()], plain[lemma])
     assert vectors.counts[vectors.rows(["did"])] == treebank(300).count("\tdid\t")
-    assert vectors.similar("otters", 99) == plain.similar("otter", 99)
+    assert vectors.similar("otters", 99) == [pair for pair in plain.similar("otter", 99) if pair[0] != "."]
     assert vectors.analogy("otters", "lifted", "herons", 99) == plain.analogy("otter", "lift", "heron", 99)
     for label in ("obj", "obj/nmod"):
         expected = {word: score for word, score in plain.fillers("lift", label, 99) if word != "lift"}
@@ -82,6 +82,15 @@ def test_a_lemma_that_is_nearly_always_a_form_joins_that_forms_lemma():
     found = FormCounts.of(lemmas, forms, counts, 4)
     assert found.true_lemmas(np.bincount(lemmas, counts), known=0).tolist() == [drink, drink, rise, rose]
     assert found.true_lemmas(np.bincount(lemmas, counts), known=2).tolist() == [drink, drinks, rise, rose]
+
+
+def test_the_forms_of_such_a_lemma_do_not_follow_it():
+    words = [("spoke", "speak")] * 30 + [("spokes", "spoke")] * 2 + [("speaks", "speak")] * 30
+    text = "".join(f"1\t{form}\t{lemma}\t_\t_\t_\t0\troot\t_\t_\n\n" for form, lemma in words)
+    document = arcvec.Document.from_text(text, input_format="conllu")
+    vectors = arcvec.embed("random", document, lemmas=True, inflections=True, min_count=1)
+    assert vectors.words[:2] == ["speak", "spokes"]
+    assert lemmas_of_forms(vectors) == {"spoke": "speak", "speaks": "speak"}
 
 
 def test_inflections_need_lemmas():

@@ -124,6 +124,7 @@ def test_rare_labels_fall_back_on_their_base(trees, monkeypatch):
 
 
 @pytest.mark.parametrize(("preset", "method"), [(preset, method) for preset in PRESETS for method in PRESETS[preset]])
+@pytest.mark.filterwarnings("ignore:.*a weight but no arc")  # The toy language has few relations.
 def test_presets_give_way_to_options(preset, method, trees):
     recorded = arcvec.embed(method, trees, preset=preset, dim=3).metadata["settings"]
     assert recorded | PRESETS[preset][method] | {"dim": 3} == recorded

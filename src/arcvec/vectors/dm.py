@@ -125,11 +125,12 @@ class DmTrainer(SamplingTrainer):
         if settings.two_arc_paths and corpus.one_way:
             raise SettingError("two_arc_paths needs trees, which a pair file does not hold")
         if settings.nearby and corpus.one_way:
-            raise SettingError("nearby needs sentences, which a pair file does not hold")
+            raise SettingError("nearby needs sentences, which a pair file does not hold; give --nearby 0")
         super().__init__(corpus, settings, corpus.counts, workspace.seed, old)
         if settings.tied:
-            new_rows = slice(len(old) if old else 0, None)
-            self.inputs[new_rows] = _TIED_START * self.outputs[new_rows]
+            if settings.random_outputs:  # Otherwise O starts at zero, from which tied vectors would never move.
+                new_rows = slice(len(old) if old else 0, None)
+                self.inputs[new_rows] = _TIED_START * self.outputs[new_rows]
             self.outputs = self.inputs
             del self.parameters["outputs"]
         self._settings = settings
@@ -141,6 +142,8 @@ class DmTrainer(SamplingTrainer):
             both_ways = 2 * self.labels.index(NEARBY_LABEL) + np.arange(2, dtype=np.int32)
             self._matrix_of_label = np.append(self._matrix_of_label, both_ways)
         self._weights = weights_of(corpus.labels, settings.weight_of_label)
+        if absent := settings.weight_of_label.keys() - {*corpus.labels, *map(_base_label, corpus.labels)}:
+            warn(f"{corpus.name}: there is a weight but no arc for {', '.join(sorted(absent))}")
 
         dim = self.dim
         self.matrices = aligned_zeros((2 * len(self.labels), self.width, self.width))

@@ -270,7 +270,7 @@ class Dm(Batched, OnArcs):
 def _parse_weights(text: str) -> dict[str, float]:
     weights = {}
     for entry in filter(str.strip, text.split(",")):
-        label, _, number = entry.rpartition("=")
+        label, _, number = entry.partition("=")
         try:
             weight = float(number)
         except ValueError:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
+from unicodedata import category
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 Ranking = list[tuple[str, float]]
 PARTS = ("input", "output", "joined")
+
+_READ_AS_WORDS = frozenset("#%&@§‰")  # Unicode counts them as punctuation.
 
 
 class Vectors:
@@ -112,8 +115,8 @@ class Vectors:
             raise ArgumentTypeError(f"similar takes a word, a vector or a list of them, not {type(word).__name__}")
         asked = list(word)
         queries = np.array([self._query(one, unseen=unseen) for one in asked]).reshape(-1, self.dim)
-        own_rows = [[self._find(one)] if isinstance(one, str) else [] for one in asked]
-        return self._nearest(queries, top, excluded=own_rows)
+        excluded = [self._no_neighbours_of(one) if isinstance(one, str) else set() for one in asked]
+        return self._nearest(queries, top, excluded)
 
     def similarity(self, first: str | Array, second: str | Array, *, unseen: bool = False) -> float:
         """Return the cosine of two words or vectors; 0 if one is all zeros."""
@@ -124,7 +127,7 @@ class Vectors:
         """Answer "`a` is to `b` as `c` is to what?" with the other words nearest to b - a + c, each of length one."""
         first, second, third = (unit(self.vector(word, unseen=unseen)) for word in (a, b, c))
         query = second - first + third
-        (ranking,) = self._nearest(query[np.newaxis], top, excluded=[self.rows([a, b, c]).tolist()])
+        (ranking,) = self._nearest(query[np.newaxis], top, [{self._lemma_row(self._find(word)) for word in (a, b, c)}])
         return ranking
 
     def fillers(
@@ -143,6 +146,8 @@ class Vectors:
         step starts from the expected filler of the one before. With `product`, the matrices T and Tᵀ of the steps
         are multiplied in turn instead, as in the paper.
         """
+        from arcvec.vectors.whitening import unwhitened_input
+
         require_count("top", top, 1)
         if self._relations is None or not self._relations.labels:
             cause = "no relations in it; fillers needs an .arcvec file from `embed dm` or `embed lg`"
@@ -150,8 +155,7 @@ class Vectors:
         start = self.vector(word, unseen=unseen)
         steps = parse_path(label, inverse=inverse)
         with np.errstate(all="ignore"):
-            if self._relations.model.unwhitening is not None:
-                start = start @ self._relations.model.unwhitening[0]
+            start = unwhitened_input(start, self._relations.model)
             trained = self._as_trained()
             assert trained._relations is not None
             words, scores = trained._relations.filler_scores(trained, start, steps, product=product)
@@ -225,6 +229,17 @@ class Vectors:
     def _lemma_row(self, row: int) -> int:
         return row if row < self._lemma_count else int(self._lemma_rows[row - self._lemma_count])
 
+    def _no_neighbours_of(self, word: str) -> set[int]:
+        """List the rows that `similar` leaves out for a word: its own and, for a lemma or its forms, punctuation."""
+        own_row = self._lemma_row(self._find(word))
+        if not len(self._lemma_rows) or own_row in self._punctuation_rows:
+            return {own_row}
+        return {own_row, *self._punctuation_rows}  # Like function words, it goes with everything, so it lies near them.
+
+    @cached_property
+    def _punctuation_rows(self) -> set[int]:
+        return {row for row, word in enumerate(self.words) if not word.isalnum() and _is_punctuation(word)}
+
     def _as_trained(self) -> "Vectors":
         """Give the vectors as training left them: without inflections, and not whitened."""
         is_whitened = self.contexts is not None and self.contexts.unwhitening is not None
@@ -262,13 +277,12 @@ class Vectors:
             raise InputError.at(self._source, None, f"the vector of {self.words[sound.argmin()]!r} is not finite")
         return np.asarray(1 / np.where(lengths > 1e-30, lengths, np.inf), np.float32)
 
-    def _nearest(self, queries: Floats, top: int, excluded: Sequence[Sequence[int]]) -> list[Ranking]:
+    def _nearest(self, queries: Floats, top: int, excluded: Sequence[set[int]]) -> list[Ranking]:
         """Rank the words for each query, without the rows that are `excluded` for it."""
         require_count("top", top, 1)
         spare = max(map(len, excluded), default=0)
         listed = slice(self._lemma_count)
         rows, cosines = best_rows(unit(queries), self.matrix[listed], top + spare, self._inverse_lengths[listed])
-        excluded = [[self._lemma_row(row) for row in own_rows] for own_rows in excluded]
         rankings = []
         for found, scores, left_out in zip(rows.tolist(), cosines.clip(-1, 1).tolist(), excluded, strict=True):
             ranking = [
@@ -308,6 +322,11 @@ class Vectors:
             hint = f"; it has {', '.join(map(repr, alike))}" if alike else ""
             raise MissingWordError(f"{word!r} is not among the {len(self):,} words of {self._source}{hint}")
         return row
+
+
+def _is_punctuation(word: str) -> bool:
+    """Whether a word has only punctuation marks, and perhaps invisible joiners."""
+    return word not in _READ_AS_WORDS and all(category(letter).startswith(("P", "Cf")) for letter in word)
 
 
 def _checked_words(words: Iterable[str]) -> list[str]:

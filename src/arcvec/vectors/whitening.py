@@ -25,19 +25,29 @@ def whitened(matrix: Floats, model: ContextModel, counts: Longs, power: float) -
 
 
 def unwhitened(vectors: Vectors) -> Vectors:
-    """Undo any whitening, so that E · T O is the score that training gave. The vectors must have no inflections."""
+    """Undo any whitening, so that E, O and T are as training left them. The vectors must have no inflections."""
     model = vectors.contexts
-    if model is None or model.unwhitening is None:
+    if model is None or model.unwhitening is None or model.matrices is None:
         return vectors
-    inputs, outputs = _mapped(vectors.matrix, model, model.unwhitening)
+    inputs, outputs = _mapped(vectors.matrix, model, _maps_back(model.unwhitening))
     return Vectors(
         vectors.words,
         inputs,
         normalization=vectors.normalization,
         counts=vectors.counts,
-        contexts=replace(model, vectors=outputs, unwhitening=None),
+        contexts=replace(model, vectors=outputs, matrices=model.matrices / _MATRIX_SCALE, unwhitening=None),
         metadata=vectors.metadata,
     )
+
+
+def unwhitened_input(vector: Floats, model: ContextModel) -> Floats:
+    """Do to one input vector what `unwhitened` does to all."""
+    return vector if model.unwhitening is None else vector @ _maps_back(model.unwhitening)[0]
+
+
+def _maps_back(unwhitening: Floats) -> Floats:
+    """Give the maps that suit the whole matrices. The stored ones make up for the shrunken matrices too."""
+    return np.asarray(unwhitening * _MATRIX_SCALE**0.5, np.float32)
 
 
 def _whitening_map(matrix: Floats, counts: Longs, power: float) -> Floats:

@@ -122,8 +122,15 @@ def _intern_pairs(
     """Add the lemma and the form of each spelling to `types`. Return the lemmas' numbers, and the forms' counts."""
     known = len(types)
     lemmas, forms = (_intern_normalized(words, normalization, types).astype(np.int64) for words in unpaired(spellings))
-    form_counts = FormCounts.of(lemmas, forms, counts, len(types))
-    true_lemmas = form_counts.true_lemmas(np.bincount(lemmas, counts, len(types)).astype(np.int64), known)
+
+    def count(lemmas: Longs) -> tuple[FormCounts, Longs]:
+        found = FormCounts.of(lemmas, forms, counts, len(types))
+        return found, found.true_lemmas(np.bincount(lemmas, counts, len(types)).astype(np.int64), known)
+
+    # The rare lemma "spoke" joins "speak", but its form "spokes" must not follow it. That stands for itself.
+    _, true_lemmas = count(lemmas)
+    lemmas = np.where(true_lemmas[lemmas] == lemmas, lemmas, forms)
+    form_counts, true_lemmas = count(lemmas)
     return true_lemmas[lemmas].astype(np.int32), form_counts._replace(lemmas=true_lemmas[form_counts.lemmas])
 
 

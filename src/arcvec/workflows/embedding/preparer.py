@@ -127,7 +127,7 @@ class Preparer:
     def _require_lemmas(self, piece: Document) -> Document:
         if self.settings.lemmas and piece.lemma.is_empty:
             line = None if piece.line is None else int(piece.line[0])
-            raise InputError.at(piece.source or "the corpus", line, "there are no lemmas here; leave --lemmas out")
+            raise InputError.at(piece.source or "the corpus", line, "there are no lemmas here; give --no-lemmas")
         return piece
 
 
