@@ -1,6 +1,6 @@
 """Train a compact model for each of several treebanks, all taught by one multilingual teacher.
 
-Usage: teach_languages.py WORK_FOLDER TREEBANK_FOLDER=TEXT_FOLDER... [--silver-words N] [--teacher-epochs N]
+Usage: teach_languages.py WORK_FOLDER TREEBANK_FOLDER=TEXT_FOLDER... [OPTIONS]
 
 A text folder has `.txt` files, perhaps compressed, with a paragraph on each line. Each model is written to
 WORK_FOLDER/TREEBANK.arcvec. Run the same command again to resume.
@@ -22,9 +22,9 @@ from arcvec.formats.treebank import files_by_role, read_treebank
 TEACHER = {"preset": "transformer", "learning_rate": 1.2e-4}  # For an encoder of the base size
 STUDENT = {"preset": "accurate", "layers": 2}
 TAUGHT_STUDENT = {"spellings": 28_000, "epochs": 10}  # With more spellings, a model passes 6.5 MB.
-SPECIALISING_STEPS = 80
 CHARACTERS_PER_WORD = 6
 CHARACTERS_PER_WORD_WITHOUT_SPACES = 2
+LEXICONS = Path(__file__).parent / "lexicons"
 SHARD_WORDS = 25_000  # All that an interruption loses
 
 
@@ -93,15 +93,23 @@ def estimated_words(paragraph: str) -> float:
     return len(paragraph) / (CHARACTERS_PER_WORD if has_spaces else CHARACTERS_PER_WORD_WITHOUT_SPACES)
 
 
-def silver_trees(language: Language, joint: Path, work: Path, words: int) -> Path:
+def silver_trees(language: Language, joint: Path, work: Path, words: int, steps: int) -> Path:
     """Give the teacher this language's own tokeniser, lemmas, tags and labels, and have it parse the text."""
     folder = work / language.treebank.name
     folder.mkdir(exist_ok=True)
-    options = TEACHER | {"encoder": str(joint), "steps": SPECIALISING_STEPS, "learning_rate": 6e-5}
+    options = TEACHER | {"encoder": str(joint), "steps": steps, "learning_rate": 6e-5}
     teacher = trained(folder / "teacher.arcvec", language.treebank, **options)
     choose_text(language, words, folder / "text.txt")
     arcvec.parse(folder / "text.txt", f"{folder / 'trees'}/", model=teacher, shard_words=SHARD_WORDS, progress=True)
     return folder / "trees"
+
+
+def bundled_options(language: Language) -> dict[str, Any]:
+    """Give a bundled model's credit, and its lexicon of irregular forms if it has one."""
+    for entry in catalogue().values():
+        if entry.treebank == language.treebank.name:
+            return {"credit": entry.credit, "lemma_lexicon": list(LEXICONS.glob(f"{entry.language}.tsv"))}
+    return {}
 
 
 def main() -> None:
@@ -111,20 +119,21 @@ def main() -> None:
     parser.add_argument("languages", nargs="+", type=Language.named, metavar="TREEBANK=TEXT")
     parser.add_argument("--encoder", default="FacebookAI/xlm-roberta-base")
     parser.add_argument("--teacher-epochs", type=int, default=1)
+    parser.add_argument("--own-steps", type=int, default=80, help="The teacher's further steps on each treebank alone.")
     parser.add_argument("--silver-words", type=int, default=300_000, help="Of each language; 0 does without a teacher.")
     arguments = parser.parse_args()
     languages, work, words = arguments.languages, arguments.work, arguments.silver_words
     work.mkdir(parents=True, exist_ok=True)
 
-    credits = {entry.treebank: entry.credit for entry in catalogue().values() if words}  # They name the teacher.
     joint = (
         joint_teacher(languages, work, encoder=arguments.encoder, epochs=arguments.teacher_epochs) if words else None
     )
     for language in languages:
         output, options = work / f"{language.treebank.name}.arcvec", dict(STUDENT)
         if joint and not output.exists():
-            options |= TAUGHT_STUDENT | {"silver": silver_trees(language, joint, work, words)}
-        trained(output, language.treebank, credit=credits.get(language.treebank.name), **options)
+            silver = silver_trees(language, joint, work, words, arguments.own_steps)
+            options |= TAUGHT_STUDENT | bundled_options(language) | {"silver": silver}
+        trained(output, language.treebank, **options)
 
 
 if __name__ == "__main__":

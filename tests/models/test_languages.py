@@ -126,3 +126,17 @@ def test_auto_is_no_single_model(tmp_path):
 def test_training_notes_the_language(tmp_path, file, given, expected):
     (tmp_path / file).write_text(toy_language.treebank(40))
     assert arcvec.train(tmp_path / file, language=given, epochs=1).metadata["language"] == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "lemmas"),
+    [
+        ("de", "Sie verließ das Haus und schlief im Garten.", ["verlassen", "schlafen"]),
+        ("es", "Ella trajo el pan y durmió en casa.", ["traer", "dormir"]),
+        ("fr", "Il craignait la guerre et mourut en exil.", ["craindre", "mourir"]),
+        ("sv", "Hon såg huset och sjöng en sång.", ["se", "sjunga"]),
+    ],
+)
+def test_irregular_verbs_get_their_lemmas(code, text, lemmas):
+    (sentence,) = arcvec.load(code)(text).sentences
+    assert [word.lemma for word in sentence.words if word.upos == "VERB"] == lemmas
