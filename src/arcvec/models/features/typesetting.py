@@ -9,7 +9,8 @@ from arcvec.text.strings import Column
 # Curly quotes need no entry, since they are spelt as straight ones.
 _BOOK = {"--": "—", "---": "–", "...": "…", "(": "[", ")": "]"}
 _CODE = {"(": "{", ")": "}", '"': "`"}
-_SHARES = (0.25, 0.04, 0.06, 0.03)  # Of the sentences: book, code, Title Case and UPPER CASE
+_SHARES = (0.25, 0.04, 0.06, 0.06, 0.03)  # Of the sentences: book, code, lower case, Title Case and UPPER CASE
+_FIRST_HEADLINE_STYLE = 4
 _LONGEST_HEADLINE = 14
 
 
@@ -20,6 +21,7 @@ def variants(forms: Column) -> Column:
             forms,
             map_values(forms, lambda form: _BOOK.get(form, form)),
             map_values(forms, lambda form: _CODE.get(form, form)),
+            map_values(forms, str.lower),
             map_values(forms, lambda form: form.capitalize() if form.islower() and len(form) > 2 else form),
             map_values(forms, str.upper),
         ]
@@ -29,4 +31,5 @@ def variants(forms: Column) -> Column:
 def draw_styles(lengths: Array, random: np.random.Generator) -> Longs:
     """For each word of sentences of these lengths, which copy in `variants` to take."""
     styles = random.choice(1 + len(_SHARES), len(lengths), p=[1 - sum(_SHARES), *_SHARES])
-    return np.repeat(np.where((styles > 2) & (lengths > _LONGEST_HEADLINE), 0, styles), lengths)
+    is_too_long = (styles >= _FIRST_HEADLINE_STYLE) & (lengths > _LONGEST_HEADLINE)
+    return np.repeat(np.where(is_too_long, 0, styles), lengths)

@@ -13,12 +13,14 @@ from arcvec.text.characters import is_title_case, is_word_character
 
 _CLINGS_LEFT = re.compile(r"[.,;:!?…)\]}”’»%]+")
 _CLINGS_RIGHT = re.compile(r"[(\[{“‘«]")
+_APOSTROPHE = re.compile("['’]")
 _INITIALS = [f"{letter}." for letter in "ABCDEFGHJKLMNOPQRSTUVWXYZ"]  # Without I, which is also a pronoun
 _ENCLOSURES = (('"', '"'), ("(", ")"))
 _COPIES = 2
 _SECOND_INITIAL_SHARE = 0.5
 _QUOTED_SHARE = 0.15
 _PUNCT = TAG_NUMBERS["PUNCT"]
+_CONTRACTING_TAGS = TAG_NUMBERS["PRON"], TAG_NUMBERS["AUX"]
 
 
 def is_pretokenised(sentences: Sequence[GoldSentence]) -> bool:
@@ -78,6 +80,23 @@ def _with_substitutes(
         place = initials[0]
         return _inserted(copy, place, str(random.choice(_INITIALS)), space=True, tag=copy.tags[place])
     return copy
+
+
+def without_apostrophes(sentences: Sequence[GoldSentence], plain_words: set[str]) -> list[GoldSentence]:
+    """Copy a sentence for each contraction, typed as "havent" or "youve", unless that is one of the `plain_words`."""
+    copies = {}
+    for sentence in sentences:
+        for place, words in sentence.words.items():
+            bare = tuple(_APOSTROPHE.sub("", word) for word in words)
+            form = "".join(bare)
+            # After a noun, or with one letter, it would too often look like another word: "cats", "shed".
+            is_clear = sentence.tags[place] in _CONTRACTING_TAGS and len(bare[-1]) > 1
+            if is_clear and bare != words and form.lower() not in plain_words:
+                forms = [*sentence.forms[:place], form, *sentence.forms[place + 1 :]]
+                copies[form] = replace(
+                    sentence, forms=forms, words=sentence.words | {place: bare}, opens_paragraph=True
+                )
+    return list(copies.values())
 
 
 def with_quoted_names(sentences: Sequence[GoldSentence], random: np.random.Generator) -> list[GoldSentence]:

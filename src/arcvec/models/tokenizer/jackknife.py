@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcvec.models.tokenizer.augmentation import as_typed, is_pretokenised, with_other_abbreviations, with_quoted_names
+from arcvec.models.tokenizer.augmentation import (
+    as_typed,
+    is_pretokenised,
+    with_other_abbreviations,
+    with_quoted_names,
+    without_apostrophes,
+)
 from arcvec.models.tokenizer.cue_words import AbbreviationLists
 from arcvec.models.tokenizer.gold import GoldSentence, GoldText
 from arcvec.models.tokenizer.hashed_text import Characters, hash_words
@@ -57,6 +63,7 @@ def jackknife(
 
     parts = []
     needs_retyping, random = is_pretokenised(gold), np.random.default_rng(seed)
+    plain_words = {form.lower() for one in gold for place, form in enumerate(one.forms) if place not in one.words}
     for fold in folds:
         if initial or count == 1:  # A user's few trees are there to be learned by heart.
             words, rules = all_words, all_rules
@@ -67,6 +74,7 @@ def jackknife(
         extra = [as_typed(sentence) for sentence in fold.sentences] if needs_retyping else []
         extra += with_other_abbreviations(fold.sentences, abbreviations, random)
         extra += with_quoted_names(fold.sentences, random)
+        extra += without_apostrophes(fold.sentences, plain_words)
         if extra:
             text = GoldText.of(extra)
             parts.append(Part(text, places_of(text, words), words, rules))
