@@ -22,7 +22,7 @@ WEIGHTS = {
     "health": 6, "howto": 25, "legal": 5, "meetings": 8, "news": 30, "parliament": 10, "reviews": 28, "speeches": 14,
     "technical": 10, "textbook": 12, "wikipedia": 40,
 }  # fmt: skip
-WIKIPEDIA_WORDS = 3_000_000
+WIKIPEDIA_WORDS = 2_000_000
 UNSEEN_WORDS = 3000
 FILE_WORDS = 100_000
 SHARED_RUN = 8  # Words

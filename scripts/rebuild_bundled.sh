@@ -6,7 +6,6 @@ set -euo pipefail
 treebank=$1 wikipedia=$2 genres=$3 wordnet=$4 work=$5
 scripts=$(dirname "$0")
 bundled=$scripts/../src/arcvec/bundled
-silver_files=${SILVER_FILES:-42}  # Of 100,000 words each; there are 100.
 ewt="UD English Web Treebank 2.16, CC BY-SA 4.0, by Natalia Silveira, Timothy Dozat, Christopher Manning, \
 Sebastian Schuster, Ethan Chi, John Bauer, Miriam Connor, Marie-Catherine de Marneffe, Nathan Schneider, Sam Bowman, \
 Hanzhi Zhu and Daniel Galbraith"
@@ -15,7 +14,8 @@ WordNet 3.0, Copyright 2006 by Princeton University"
 
 train() {
     local output=$work/$1.arcvec
-    [ -f "$output" ] || arcvec train "$treebank" --lemma-lexicon "$wordnet" --resume -o "$output" "${@:2}"
+    [ -f "$output" ] || arcvec train "$treebank" --resume -o "$output" "${@:2}" \
+        --lemma-lexicon "$scripts/lexicons/en.tsv" --lemma-lexicon "$wordnet"
 }
 
 # Vectors, and models that have seen the treebank and those vectors. 50,000 words keep each file within 16 MB.
@@ -25,15 +25,15 @@ arcvec build "$treebank" --corpus "$wikipedia" -o "$work/first" --minutes 85 --m
 train teacher --preset transformer --encoder FacebookAI/roberta-base --epochs 3
 python "$scripts/choose_silver_text.py" "$treebank" "$genres" "$wikipedia/wikipedia-00.txt.xz" "$work"
 mkdir -p "$work/silver"
-for number in $(seq -f %03g 0 $((silver_files - 1))); do
-    trees=$work/silver/$number.conllu
-    [ -f "$trees" ] || arcvec parse "$work/text/$number.txt" -m "$work/teacher.arcvec" -o "$trees"
+for text in "$work"/text/*.txt; do
+    trees=$work/silver/$(basename "$text" .txt).conllu
+    [ -f "$trees" ] || arcvec parse "$text" -m "$work/teacher.arcvec" -o "$trees"
 done
 
 # More spellings would make the files larger than 16 MB.
 student=(--silver "$work/silver" --epochs 3 --credit "$taught")
-train en-accurate --init "$work/first/accurate.arcvec" "${student[@]}" --spellings 17000 --learning-rate 0.003
-train en-fast --init "$work/first/fast.arcvec" "${student[@]}" --spellings 9000 --learning-rate 0.002
+train en-accurate --init "$work/first/accurate.arcvec" "${student[@]}" --spellings 18000 --learning-rate 0.003
+train en-fast --init "$work/first/fast.arcvec" "${student[@]}" --spellings 9600 --learning-rate 0.002
 cp "$work/en-accurate.arcvec" "$work/en-fast.arcvec" "$bundled/"
 
 # en-dm, from the new en-accurate's trees over all the text

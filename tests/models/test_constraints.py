@@ -190,7 +190,7 @@ def test_fine_tuning_keeps_the_rules_that_it_does_not_break(every_rule):
 @pytest.fixture(scope="module")
 def salad():
     random, words = np.random.default_rng(0), SALAD.split()
-    return arcvec.Document.from_words([random.choice(words, random.integers(1, 16)).tolist() for _ in range(60)])
+    return arcvec.Document.from_words([random.choice(words, random.integers(1, 16)).tolist() for _ in range(150)])
 
 
 @pytest.fixture(scope="module", params=["en-fast", "en-accurate"])
@@ -222,8 +222,9 @@ def test_a_tree_does_not_depend_on_its_batch_or_on_confidence(models, salad):
     alone = [bound(arcvec.Document.from_words([[word.form for word in s.words]])) for s in salad.sentences]
     assert analyses(together) == [analyses(one)[0] for one in alone]
     before = free(salad, confidence=True)
-    moved = before.head != together.head
-    assert together.confidence[moved].mean() < before.confidence[moved].mean()
+    changed = (before.head != together.head) | (np.array(before.deprel.tolist()) != together.deprel.tolist())
+    assert changed.sum() > 10
+    assert together.confidence[changed].mean() < before.confidence[changed].mean()
 
 
 def test_the_best_parses_are_valid_different_and_in_order(models, salad):

@@ -53,6 +53,8 @@ def test_an_address_stays_whole_and_is_its_own_lemma(nlp):
     [
         ("The thieves crept in and flung the knives away.", {"thieves": "thief", "crept": "creep", "flung": "fling"}),
         ("He piped the icing and grated the cheese.", {"piped": "pipe", "grated": "grate"}),
+        ("plz call me in 2 hrs", {"plz": "please", "hrs": "hour"}),
+        ("I havent seen it.", {"have": "have", "nt": "not"}),
         ("We'd already eaten.", {"'d": "have"}),
         ("We'd rather eat now.", {"'d": "would"}),
     ],

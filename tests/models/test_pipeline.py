@@ -159,12 +159,12 @@ def test_confidence_is_lower_for_nonsense_and_changes_no_tree(english):
     assert english("Rain.").sentences[0].words[0].confidence is None
 
 
-@pytest.mark.parametrize(("repairs", "count"), [(False, 4), (True, 3)])  # Repair makes two of the four equal.
+@pytest.mark.parametrize(("repairs", "count"), [(False, 5), (True, 4)])  # Repair makes two of the five equal.
 def test_best_parses_are_different_and_ranked(english, repairs, count):
     if not repairs:
         english = arcvec.Pipeline(replace(english.stages, constraints=None), english.metadata)
     text = "I saw the man with the telescope. Go!"
-    first, second = english.best_parses(text, 4, beam=8)
+    first, second = english.best_parses(text, 5, beam=8)
     trees = [[(word.head, word.deprel) for word in sentence.words] for sentence, _ in first]
     assert len({*map(tuple, trees)}) == len(trees) == count
     assert trees[0] == [(word.head, word.deprel) for word in english(text, beam=8).sentences[0].words]

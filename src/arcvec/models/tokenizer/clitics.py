@@ -1,6 +1,7 @@
 """The words of contractions, and of verbs with pronouns attached, that a small treebank has never shown."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Clitics:
             choice = np.where((choice == MISSING) & ~is_unsplit[form.ids], learned.choice, choice)
         return Expansions(choice, words) if words else None
 
-    def _choices_of(self, tokens: Strings, words: list[Words]) -> tuple[Ints, Ints]:
+    def _choices_of(self, tokens: Strings, words: list[Sequence[str]]) -> tuple[Ints, Ints]:
         """Add the tokens' splits to `words`. Give each token's place there: as a rule, and before a lower-case word."""
         usual, before_lower_case = np.full((2, len(tokens)), MISSING, np.int32)
         for number, token in enumerate(tokens):

@@ -44,7 +44,8 @@ class StudyInputs:
         path = self.path(name)
         if not path.exists():
             return name, ()
-        return str(path), self.files(filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path]))
+        entries = sorted(path.iterdir()) if path.is_dir() else [path]
+        return str(path), self.files(entry for entry in entries if entry.is_file())
 
     def _input(self, file: Location) -> Input:
         path = local_path(file, "a study's data")
