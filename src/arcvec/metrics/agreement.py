@@ -9,6 +9,7 @@ from arcvec.metrics.alignment import Matches
 from arcvec.native.arrays import Bools, Ints, Longs
 from arcvec.text.document import Document
 from arcvec.text.strings import Column
+from arcvec.text.trees import main_label
 
 CONTENT_WORD_METRICS = ("CLAS", "MLAS", "BLEX")
 
@@ -56,11 +57,6 @@ def right_words(gold: Document, system: Document, matches: Matches) -> dict[str,
         "MLAS": content & analysed & _function_words_agree(gold, system, matches, analysed),
         "BLEX": content & lemma,
     }
-
-
-def main_label(label: str) -> str:
-    """Cut the subtype off a dependency label."""
-    return label.partition(":")[0]
 
 
 def is_content_word(document: Document) -> Bools:

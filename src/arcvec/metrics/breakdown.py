@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcvec.metrics.agreement import main_label
 from arcvec.metrics.conll import Comparison, Scores
 from arcvec.native.arrays import Array
 from arcvec.text.document import Document
-from arcvec.text.trees import word_ids
+from arcvec.text.trees import main_label, word_ids
 
 # The least value of each group
 _ARC_LENGTHS = {"root": 0, "1": 1, "2": 2, "3-6": 3, "7-14": 7, "15+": 15}

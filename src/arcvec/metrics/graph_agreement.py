@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from arcvec.metrics.agreement import main_label, shared_codes
+from arcvec.metrics.agreement import shared_codes
 from arcvec.metrics.alignment import Matches
 from arcvec.native.arrays import Longs
 from arcvec.text.syntax.deps_column import ListedArcs
+from arcvec.text.trees import main_label
 
 _ROOT, _UNMATCHED = -1, -2  # In place of a row
 

@@ -7,6 +7,11 @@ from arcvec.native.arrays import Array, Bools, Ints, Longs, offsets_of
 from arcvec.text.document import Document
 
 
+def main_label(label: str) -> str:
+    """Cut the subtype off a dependency label."""
+    return label.partition(":")[0]
+
+
 def word_ids(doc: Document) -> Array:
     """Return each word's id in its sentence, from 1."""
     return np.arange(1, doc.word_count + 1) - np.repeat(doc.bounds[:-1], np.diff(doc.bounds))

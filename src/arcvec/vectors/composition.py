@@ -14,6 +14,7 @@ import numpy as np
 from arcvec.errors import ArgumentTypeError, InputError, MissingWordError, SettingError
 from arcvec.native.arrays import Floats
 from arcvec.text.document import Document
+from arcvec.text.trees import main_label
 from arcvec.text.views import Sentence, Word
 from arcvec.vectors.context_names import context_name
 from arcvec.vectors.ranking import unit
@@ -145,13 +146,13 @@ def _graph(words: dict[int, Word], relations: Relations | None, focus: int) -> G
             left_out.add(pronoun.id)
         elif relations is not None:
             for leaf in leaves[word.id]:
-                collapsed = f"{_base_label(label)}:{leaf.form.lower()}"
+                collapsed = f"{main_label(label)}:{leaf.form.lower()}"
                 if leaf.deprel == "case" and collapsed in relations.labels:
                     label = collapsed
                     left_out.add(leaf.id)
                     break
         if relations is not None:
-            label = relations.find(label) or relations.find(_base_label(label)) or label
+            label = relations.find(label) or relations.find(main_label(label)) or label
         arcs.append((head, dependent, label))
     left_out.discard(focus)
 
@@ -161,10 +162,6 @@ def _graph(words: dict[int, Word], relations: Relations | None, focus: int) -> G
             graph[head].append((dependent, Step(label, inverse=False)))
             graph[dependent].append((head, Step(label, inverse=True)))
     return graph
-
-
-def _base_label(label: str) -> str:
-    return label.partition(":")[0]
 
 
 def _relative_pronoun(dependents: Sequence[Word]) -> Word | None:

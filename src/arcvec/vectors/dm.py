@@ -27,6 +27,7 @@ from arcvec.native.arrays import Bools, Floats, Ints, aligned_zeros, offsets_of
 from arcvec.native.jit import inline, kernel
 from arcvec.native.lanes import LANES, fma, load, load_splat, splat, store, total
 from arcvec.native.simd import clear
+from arcvec.text.trees import main_label
 from arcvec.vectors.context_model import ContextModel
 from arcvec.vectors.epochs import Turn
 from arcvec.vectors.methods import Dm
@@ -142,7 +143,7 @@ class DmTrainer(SamplingTrainer):
             both_ways = 2 * self.labels.index(NEARBY_LABEL) + np.arange(2, dtype=np.int32)
             self._matrix_of_label = np.append(self._matrix_of_label, both_ways)
         self._weights = weights_of(corpus.labels, settings.weight_of_label)
-        if absent := settings.weight_of_label.keys() - {*corpus.labels, *map(_base_label, corpus.labels)}:
+        if absent := settings.weight_of_label.keys() - {*corpus.labels, *map(main_label, corpus.labels)}:
             warn(f"{corpus.name}: there is a weight but no arc for {', '.join(sorted(absent))}")
 
         dim = self.dim
@@ -236,7 +237,7 @@ def _choose_labels(corpus: RankedCorpus, known: Sequence[str]) -> list[str]:
     ranked = [corpus.labels[i] for i in by_falling_count(corpus.labels, corpus.label_counts)]
     wanted = [*known, *ranked]
     if len(set(wanted)) > MAX_LABELS:
-        wanted = [*known, *map(_base_label, ranked), *ranked]
+        wanted = [*known, *map(main_label, ranked), *ranked]
     return list(dict.fromkeys(wanted))[: max(MAX_LABELS, len(known))]
 
 
@@ -246,7 +247,7 @@ def _assign_matrices(corpus: RankedCorpus, chosen: Sequence[str]) -> Ints:
     matrices = np.full((len(corpus.labels), 2), -1, np.int32)
     skipped_arcs = 0
     for i, label in enumerate(corpus.labels):
-        number = numbers.get(label, numbers.get(_base_label(label)))
+        number = numbers.get(label, numbers.get(main_label(label)))
         if number is None:
             skipped_arcs += int(corpus.label_counts[i])
         else:
@@ -254,7 +255,3 @@ def _assign_matrices(corpus: RankedCorpus, chosen: Sequence[str]) -> Ints:
     if skipped_arcs:
         warn(f"{corpus.name}: dm keeps at most {MAX_LABELS} labels; skipped {skipped_arcs:,} arcs with rarer ones")
     return matrices.ravel()
-
-
-def _base_label(label: str) -> str:
-    return label.partition(":")[0]

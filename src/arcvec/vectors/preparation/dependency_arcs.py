@@ -8,6 +8,7 @@ from arcvec.native.arrays import Array, Bools
 from arcvec.text.document import Document
 from arcvec.text.strings import Column, Strings
 from arcvec.text.syntax.deps_column import listed_arcs
+from arcvec.text.trees import main_label
 
 _TAKES_PREPOSITION = ("nmod", "obl")
 
@@ -49,7 +50,7 @@ def enhanced_arcs(document: Document) -> Arcs:
 def collapse_prepositions(arcs: Arcs, forms: Column) -> Arcs:
     """Drop the `case` arcs of each nominal modifier, and name its first preposition in its label: `obl:with`."""
     labels = list(arcs.label.strings)
-    bases = [label.partition(":")[0] for label in labels]
+    bases = [main_label(label) for label in labels]
 
     def arcs_where(of_label: list[bool]) -> Bools:
         return np.array(of_label, bool)[arcs.label.ids]

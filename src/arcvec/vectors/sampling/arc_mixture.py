@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from arcvec.native.arrays import Array, Bools, Floats, Ints
+from arcvec.text.trees import main_label
 from arcvec.vectors.preparation.word_block import LABEL
 
 NEARBY_LABEL = "nearby"
@@ -14,7 +15,7 @@ _NEARBY_SPAN = 5  # In words that subsampling has kept, as word2vec's window is
 
 def weights_of(labels: Sequence[str], given: Mapping[str, float]) -> Floats:
     """Give each label its own weight, or else that of its main label (`conj` for `conj:and`), or else 1."""
-    return np.array([given.get(label, given.get(label.partition(":")[0], 1)) for label in labels], np.float32)
+    return np.array([given.get(label, given.get(main_label(label), 1)) for label in labels], np.float32)
 
 
 def weighted_arcs(arcs: Ints, weights: Floats, generator: np.random.Generator) -> Ints:
