@@ -222,9 +222,12 @@ def test_a_tree_does_not_depend_on_its_batch_or_on_confidence(models, salad):
     alone = [bound(arcvec.Document.from_words([[word.form for word in s.words]])) for s in salad.sentences]
     assert analyses(together) == [analyses(one)[0] for one in alone]
     before = free(salad, confidence=True)
-    changed = (before.head != together.head) | (np.array(before.deprel.tolist()) != together.deprel.tolist())
+    moved = before.head != together.head
+    changed = moved | (np.array(before.deprel.tolist()) != together.deprel.tolist())
     assert changed.sum() > 10
     assert together.confidence[changed].mean() < before.confidence[changed].mean()
+    if moved.sum() > 10:  # en-fast mends nearly all of these trees by their tags and labels.
+        assert together.confidence[moved].mean() < before.confidence[moved].mean()
 
 
 def test_the_best_parses_are_valid_different_and_in_order(models, salad):
